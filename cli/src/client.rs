@@ -1,0 +1,161 @@
+//! The API client that every command but `dev` goes through.
+
+use std::{path::PathBuf, time::Duration};
+
+use anyhow::{Context, Result, bail};
+use reqwest::{Method, RequestBuilder, Response, Url, header};
+use serde_json::Value;
+use shortfuse_core::{access::Role, base62};
+use shortfuse_service::SystemEntropy;
+
+use crate::{dev::Manifest, files};
+
+const ATTEMPTS: u32 = 4;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Connection")]
+pub struct Connection {
+    /// The API's URL [default: that of `shortfuse dev`]
+    #[arg(long, global = true, env = "SHORTFUSE_API_URL", value_name = "URL")]
+    api_url: Option<String>,
+    /// An API key or OIDC token. Prefer the variable: other users can see arguments
+    #[arg(
+        long,
+        global = true,
+        env = "SHORTFUSE_API_KEY",
+        hide_env_values = true,
+        value_name = "KEY"
+    )]
+    api_key: Option<String>,
+    /// Where `shortfuse dev` keeps its data and its dev.json
+    #[arg(
+        long,
+        global = true,
+        env = "SHORTFUSE_DATA",
+        default_value = ".shortfuse",
+        value_name = "DIR"
+    )]
+    pub data: PathBuf,
+}
+
+impl Connection {
+    /// `role` picks among the keys of `shortfuse dev`. They are never sent to another URL.
+    pub fn client(&self, role: Role) -> Result<Client> {
+        match (&self.api_url, &self.api_key) {
+            (Some(url), Some(key)) => Client::new(url, key),
+            (Some(_), None) => bail!("an API URL is set, so SHORTFUSE_API_KEY must be too"),
+            (None, key) => {
+                let path = Manifest::path(&self.data);
+                let manifest: Manifest = files::read_json(&path)?.with_context(|| {
+                    format!("{} does not exist: start `shortfuse dev`, or set SHORTFUSE_API_URL and SHORTFUSE_API_KEY", path.display())
+                })?;
+                Client::new(&manifest.api_url, key.as_deref().unwrap_or(manifest.keys.of(role)))
+            }
+        }
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum ApiError {
+    #[error("{detail} ({status} {name})")]
+    Problem { status: u16, name: String, detail: String, retry_after: Option<Duration> },
+    #[error("cannot reach the API")]
+    Unreachable(#[from] reqwest::Error),
+}
+
+impl ApiError {
+    /// Whether the same request may work later.
+    pub fn is_passing(&self) -> bool {
+        matches!(self, Self::Unreachable(_) | Self::Problem { status: 429 | 500.., .. })
+    }
+
+    async fn of(response: Response) -> Self {
+        let status = response.status().as_u16();
+        let retry_after = response
+            .headers()
+            .get(header::RETRY_AFTER)
+            .and_then(|value| value.to_str().ok()?.parse().ok());
+        let body: Value = response.json().await.unwrap_or_default();
+        let name = body["type"]
+            .as_str()
+            .and_then(|uri| uri.rsplit('/').next())
+            .unwrap_or("error")
+            .to_owned();
+        let detail = body["detail"]
+            .as_str()
+            .unwrap_or("the answer is not from a Shortfuse API; is the URL right?")
+            .to_owned();
+        Self::Problem { status, name, detail, retry_after: retry_after.map(Duration::from_secs) }
+    }
+}
+
+pub struct Client {
+    http: reqwest::Client,
+    base: String,
+    key: String,
+}
+
+impl Client {
+    pub fn new(api_url: &str, key: &str) -> Result<Self> {
+        let is_web = Url::parse(api_url).is_ok_and(|url| matches!(url.scheme(), "http" | "https"));
+        anyhow::ensure!(is_web, "the API URL `{api_url}` must start with https:// or http://");
+        anyhow::ensure!(
+            key.trim().bytes().all(|b| b.is_ascii_graphic()),
+            "the API key holds spaces or other stray characters"
+        );
+        Ok(Self {
+            http: http_client(api_url)?,
+            base: api_url.trim_end_matches('/').to_owned(),
+            key: key.trim().to_owned(),
+        })
+    }
+
+    pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
+        self.http.request(method, format!("{}{path}", self.base)).bearer_auth(&self.key)
+    }
+
+    pub async fn create_link(&self, body: &Value) -> Result<Value, ApiError> {
+        let key = base62::random(22, &SystemEntropy);
+        with_retries(|| {
+            self.request(Method::POST, "/v1/links").header("idempotency-key", &key).json(body)
+        })
+        .await
+    }
+}
+
+/// A client that follows no redirects. A machine without root certificates can still reach `http://`.
+pub fn http_client(url: &str) -> Result<reqwest::Client> {
+    let builder = reqwest::Client::builder()
+        .timeout(Duration::from_secs(30))
+        .redirect(reqwest::redirect::Policy::none())
+        .user_agent(concat!("shortfuse/", env!("CARGO_PKG_VERSION")));
+    Ok(if url.starts_with("http:") { builder.tls_certs_only([]) } else { builder }.build()?)
+}
+
+pub async fn send(request: RequestBuilder) -> Result<Value, ApiError> {
+    let response = request.send().await?;
+    match response.status().as_u16() {
+        204 => Ok(Value::Null),
+        200..300 => Ok(response.json().await?),
+        _ => Err(ApiError::of(response).await),
+    }
+}
+
+/// For requests that are safe to repeat. It waits out rate limits.
+pub async fn with_retries(request: impl Fn() -> RequestBuilder) -> Result<Value, ApiError> {
+    let mut attempt = 1;
+    loop {
+        match send(request()).await {
+            Err(error) if error.is_passing() && attempt < ATTEMPTS => {
+                let mut pause = Duration::from_millis(100 << attempt);
+                if let ApiError::Problem { retry_after: Some(asked), .. } = &error {
+                    pause = *asked.min(&Duration::from_secs(60));
+                    eprintln!("{error}; trying again in {} s", pause.as_secs());
+                }
+                tokio::time::sleep(pause).await;
+                attempt += 1;
+            }
+            result => return result,
+        }
+    }
+}

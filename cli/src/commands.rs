@@ -1,0 +1,3 @@
+//! The commands that call the API.
+
+pub mod create;

@@ -1,0 +1,159 @@
+//! The data folder of `shortfuse dev`.
+
+use std::{
+    fs::{self, File, TryLockError},
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result, bail, ensure};
+use dynoxide::Database;
+use secrecy::SecretString;
+use serde::{Deserialize, Serialize};
+use shortfuse_core::{access::Role, account::Plan, audit::Actor, base62, ids::OwnerId};
+use shortfuse_service::{NewKey, NewOwner, Service, SystemEntropy};
+
+use crate::files::{read_json, write_private};
+
+const DATABASE: &str = "shortfuse.db";
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Keys {
+    pub owner_key: String,
+    pub analyst_key: String,
+    pub admin_key: String,
+}
+
+impl Keys {
+    pub fn of(&self, role: Role) -> &str {
+        match role {
+            Role::Owner => &self.owner_key,
+            Role::Analyst => &self.analyst_key,
+            Role::Admin => &self.admin_key,
+        }
+    }
+
+    /// Replaces each key that does not work, making the owner's workspace if need be.
+    pub async fn renewed(mut self, service: &Service) -> Result<Self> {
+        for (token, role) in [
+            (&mut self.owner_key, Role::Owner),
+            (&mut self.analyst_key, Role::Analyst),
+            (&mut self.admin_key, Role::Admin),
+        ] {
+            if service.authenticate(token, None).await.is_ok() {
+                continue;
+            }
+            let new = NewKey::named("shortfuse dev", role);
+            let issued = if role == Role::Owner {
+                let (actor, id) = (
+                    Actor::system("operator"),
+                    OwnerId::parse("own_0000000000000dev").context("a bad owner ID")?,
+                );
+                let email = Some("owner@example.com".to_owned());
+                let owner =
+                    NewOwner { name: "Local".to_owned(), plan: Plan::Paid, verified: true, email };
+                service
+                    .create_key_as(
+                        &actor,
+                        service.create_owner_as(&actor, id, owner).await?.id,
+                        new,
+                    )
+                    .await?
+            } else {
+                service.create_operator_key(new).await?
+            };
+            *token = issued.token.reveal();
+        }
+        Ok(self)
+    }
+}
+
+/// `dev.json`: how to reach the running server.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Manifest {
+    pub short_url: String,
+    pub api_url: String,
+    #[serde(flatten)]
+    pub keys: Keys,
+}
+
+impl Manifest {
+    pub fn path(data: &Path) -> PathBuf {
+        data.join("dev.json")
+    }
+}
+
+pub struct DataDir {
+    pub path: PathBuf,
+    _lock: File,
+}
+
+impl DataDir {
+    pub fn lock(path: &Path) -> Result<Self> {
+        let open = || fs::create_dir_all(path).and_then(|()| File::create(path.join("lock")));
+        let lock =
+            open().with_context(|| format!("cannot use {} as the data folder", path.display()))?;
+        match lock.try_lock() {
+            Err(TryLockError::WouldBlock) => {
+                bail!("another `shortfuse dev` is using {}", path.display())
+            }
+            locked => locked?,
+        }
+        // Scripts wait for this file, so an earlier run's must not pass for it.
+        if Manifest::path(path).exists() {
+            fs::remove_file(Manifest::path(path))?;
+        }
+        let data = Self { path: path.to_owned(), _lock: lock };
+        data.code_key()?;
+        Ok(data)
+    }
+
+    pub fn database(&self) -> Result<Database> {
+        let path = self.path.join(DATABASE);
+        // SQLite gives its other files the permissions of this one.
+        if !path.exists() {
+            write_private(&path, b"")?;
+        }
+        let name = path.to_str().context("the data folder's path must be UTF-8")?;
+        Database::new(name).with_context(|| format!("cannot open {name}"))
+    }
+
+    pub fn code_key(&self) -> Result<SecretString> {
+        let path = self.path.join("code-key");
+        if !path.exists() {
+            ensure!(
+                !self.path.join(DATABASE).exists(),
+                "{} is missing: put it back, since the links' codes depend on it",
+                path.display()
+            );
+            write_private(&path, base62::random(64, &SystemEntropy).as_bytes())?;
+        }
+        Ok(fs::read_to_string(&path)
+            .with_context(|| format!("cannot read {}", path.display()))?
+            .trim()
+            .into())
+    }
+
+    /// The same keys on every start, unless one was revoked.
+    pub async fn keys(&self, service: &Service) -> Result<Keys> {
+        let path = self.path.join("keys.json");
+        let keys = read_json::<Keys>(&path)?.unwrap_or_default().renewed(service).await?;
+        write_private(&path, &serde_json::to_vec_pretty(&keys)?)?;
+        Ok(keys)
+    }
+
+    pub fn announce(&self, manifest: &Manifest) -> Result<()> {
+        let path = Manifest::path(&self.path);
+        write_private(&path, &serde_json::to_vec_pretty(manifest)?)?;
+        let Manifest { short_url, api_url, keys } = manifest;
+        println!(
+            "Shortfuse is ready.\n\n  Short links  {short_url}\n  API          {api_url}\n  Keys         {}\n",
+            path.display()
+        );
+        println!(
+            "Create a link:\n\n  curl {api_url}/v1/links -H 'Authorization: Bearer {}' \\",
+            keys.owner_key
+        );
+        println!("    -d '{{\"url\": \"https://example.com/\"}}'\n");
+        Ok(())
+    }
+}

@@ -1,0 +1,6 @@
+//! The `shortfuse` binary, run as people run it.
+
+#![allow(clippy::unwrap_used, clippy::panic)]
+
+mod dev;
+mod server;

@@ -1,0 +1,14 @@
+//! Creates links. This is the only function that holds the code key and leases IDs.
+
+mod link;
+
+use std::sync::Arc;
+
+use axum::Extension;
+use shortfuse_service::Codes;
+use shortfuse_web::api::Routes;
+use utoipa_axum::routes;
+
+pub fn routes(codes: Arc<Codes>) -> Routes {
+    Routes::new().routes(routes!(link::create_link)).layer(Extension(codes))
+}

@@ -1,0 +1,13 @@
+use std::sync::Arc;
+
+use shortfuse_runtime::{Error, Function, http};
+use shortfuse_service::Codes;
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> Result<(), Error> {
+    let function = Function::start().await?;
+    let codes = Codes::new(function.store.clone(), function.secret("SHORTFUSE_CODE_KEY_SECRET")?);
+    let router =
+        shortfuse_web::api::router(shortfuse_create::routes(Arc::new(codes)), function.service());
+    function.run(|event| http::answer(&router, event)).await
+}

@@ -1,0 +1,142 @@
+use std::sync::Arc;
+
+use axum::{Json, extract::State, http::StatusCode};
+use serde::{Deserialize, Serialize};
+use shortfuse_core::{
+    access,
+    account::{self, Owner},
+};
+use shortfuse_service::{NewOwner, OwnerPatch, Service};
+use shortfuse_web::{
+    Result,
+    extract::{Auth, Body, Query, Route},
+    wire::{List, Paging, Time, present},
+    wire_enum,
+};
+use utoipa::ToSchema;
+
+wire_enum!(Plan = account::Plan { Free, Paid });
+wire_enum!(Role = access::Role { Owner, Analyst, Admin });
+
+/// A workspace.
+#[derive(Serialize, ToSchema)]
+#[schema(as = Owner)]
+pub struct OwnerView {
+    id: String,
+    name: String,
+    plan: Plan,
+    verified: bool,
+    email: Option<String>,
+    writes_per_minute: Option<u32>,
+    trusted_hosts: Vec<String>,
+    created_at: Time,
+}
+
+impl From<Owner> for OwnerView {
+    fn from(owner: Owner) -> Self {
+        Self {
+            id: owner.id.to_string(),
+            name: owner.name,
+            plan: owner.plan.into(),
+            verified: owner.verified,
+            email: owner.email,
+            writes_per_minute: owner.writes_per_minute,
+            trusted_hosts: owner.trusted_hosts,
+            created_at: Time(owner.created_at),
+        }
+    }
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct CreateOwner {
+    #[schema(min_length = 1, max_length = 100)]
+    name: String,
+    /// `free` by default.
+    plan: Option<Plan>,
+    /// An unverified owner's new links show an interstitial for 24 hours.
+    #[schema(default = true)]
+    verified: Option<bool>,
+    /// Where notices go. No API key can change it later.
+    email: Option<String>,
+}
+
+/// Create an owner
+#[utoipa::path(post, path = "/v1/owners", tag = "owners", request_body = CreateOwner, responses((status = 201, description = "The new owner", body = OwnerView)))]
+pub async fn create_owner(
+    State(service): State<Arc<Service>>,
+    Auth(caller): Auth,
+    Body(body): Body<CreateOwner>,
+) -> Result<(StatusCode, Json<OwnerView>)> {
+    let plan = body.plan.unwrap_or(Plan::Free).into();
+    let new = NewOwner {
+        name: body.name,
+        plan,
+        verified: body.verified.unwrap_or(true),
+        email: body.email,
+    };
+    Ok((StatusCode::CREATED, Json(service.create_owner(&caller, new).await?.into())))
+}
+
+/// List owners
+#[utoipa::path(get, path = "/v1/owners", tag = "owners", params(Paging), responses((status = 200, description = "A page", body = List<OwnerView>)))]
+pub async fn list_owners(
+    State(service): State<Arc<Service>>,
+    Auth(caller): Auth,
+    Query(paging): Query<Paging>,
+) -> Result<Json<List<OwnerView>>> {
+    Ok(Json(List::of(service.owners(&caller, &paging.request()?).await?, OwnerView::from)))
+}
+
+/// Read an owner
+#[utoipa::path(
+    get, path = "/v1/owners/{id}", tag = "owners", params(("id" = String, Path, description = "The owner's ID, or `me`")),
+    responses((status = 200, description = "The owner", body = OwnerView))
+)]
+pub async fn get_owner(
+    State(service): State<Arc<Service>>,
+    Auth(caller): Auth,
+    Route(id): Route<String>,
+) -> Result<Json<OwnerView>> {
+    Ok(Json(service.owner(&caller, &id).await?.into()))
+}
+
+/// A merge patch.
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct EditOwner {
+    name: Option<String>,
+    plan: Option<Plan>,
+    verified: Option<bool>,
+    /// Once set, only an admin who signed in through OIDC can change it.
+    #[serde(default, deserialize_with = "present")]
+    email: Option<Option<String>>,
+    /// Replaces the plan's and the network's rate limit.
+    #[serde(default, deserialize_with = "present")]
+    writes_per_minute: Option<Option<u32>>,
+    /// Links to these hosts skip the destination's rate limit, paid look-ups and the edit interstitial.
+    #[serde(default, deserialize_with = "present")]
+    trusted_hosts: Option<Option<Vec<String>>>,
+}
+
+/// Edit an owner
+#[utoipa::path(
+    patch, path = "/v1/owners/{id}", tag = "owners", request_body = EditOwner, params(("id" = String, Path)),
+    responses((status = 200, description = "The owner as it now is", body = OwnerView))
+)]
+pub async fn edit_owner(
+    State(service): State<Arc<Service>>,
+    Auth(caller): Auth,
+    Route(id): Route<String>,
+    Body(body): Body<EditOwner>,
+) -> Result<Json<OwnerView>> {
+    let patch = OwnerPatch {
+        name: body.name,
+        plan: body.plan.map(Into::into),
+        verified: body.verified,
+        email: body.email,
+        writes_per_minute: body.writes_per_minute,
+        trusted_hosts: body.trusted_hosts.map(Option::unwrap_or_default),
+    };
+    Ok(Json(service.update_owner(&caller, &id, patch).await?.into()))
+}

@@ -1,0 +1,44 @@
+//! What an operator can do with the right to invoke this function, and no API key.
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+use shortfuse_core::{access::Role, audit::Actor, ids::OwnerId};
+use shortfuse_runtime::Error;
+use shortfuse_service::{NewKey, OwnerPatch, Service};
+use shortfuse_web::wire::Time;
+
+use crate::{keys::IssuedKeyView, owners::OwnerView};
+
+#[derive(Deserialize)]
+#[serde(tag = "task", rename_all = "kebab-case", deny_unknown_fields)]
+pub enum Task {
+    /// The first admin key, or a new one when all are lost. It appears in the reply and nowhere else.
+    IssueAdminKey {
+        name: Option<String>,
+        expires_at: Option<Time>,
+    },
+    SetEmail {
+        owner: OwnerId,
+        email: Option<String>,
+    },
+}
+
+pub async fn run(service: &Service, task: Task) -> Result<Value, Error> {
+    match task {
+        Task::IssueAdminKey { name, expires_at } => {
+            let key = NewKey {
+                name,
+                role: Role::Admin,
+                scopes: None,
+                expires_at: expires_at.map(|time| time.0),
+            };
+            Ok(json!(IssuedKeyView::from(service.create_operator_key(key).await?)))
+        }
+        Task::SetEmail { owner, email } => {
+            let patch = OwnerPatch { email: Some(email), ..OwnerPatch::default() };
+            Ok(json!(OwnerView::from(
+                service.update_owner_as(&Actor::system("operator"), &owner, patch, true).await?
+            )))
+        }
+    }
+}

@@ -1,0 +1,150 @@
+//! Outcomes as responses.
+
+use axum::{
+    http::{HeaderValue, StatusCode, header},
+    response::{IntoResponse, Response},
+};
+use shortfuse_core::{
+    budget::{Budget, PAGE_SECONDS},
+    destination::Destination,
+    digest::fingerprint,
+    link::{LinkState, Status},
+    visit::{Caution, Intent, Outcome},
+};
+use shortfuse_store::StoreError;
+use shortfuse_web::page::{Onward, Page, Tone};
+
+pub fn outcome(state: &LinkState, outcome: &Outcome, intent: Intent, budget: Budget) -> Response {
+    let page = match *outcome {
+        Outcome::Redirect { to, status, shared_seconds, .. } => {
+            // A 307 or 308 would make the browser post the form to the destination.
+            let status = if intent == Intent::Continue { 303 } else { status.into() };
+            return redirect(to, status, shared_seconds);
+        }
+        Outcome::Interstitial { to, caution } => leading_to(state, to, Some(caution)),
+        Outcome::Preview { to, caution } => leading_to(state, to, caution),
+        Outcome::Withheld => Page::new(
+            StatusCode::OK,
+            "This link can be opened only a few times",
+            "Open it in a browser to follow it. Previews do not use it up.",
+        ),
+        Outcome::Blocked { legal: true } => Page::new(
+            StatusCode::UNAVAILABLE_FOR_LEGAL_REASONS,
+            "This link has been blocked",
+            "It is unavailable for legal reasons.",
+        ),
+        Outcome::Blocked { legal: false } => {
+            let message = "It led to a site that may steal your details or harm your device. \
+                If you opened it earlier and entered a password there, change that password now.";
+            Page {
+                tone: Tone::Danger,
+                ..Page::new(StatusCode::GONE, "This link has been blocked", message)
+            }
+        }
+        Outcome::Gone(status) => {
+            let message = match status {
+                Status::Expired => "It has expired. Ask whoever sent it for a new one.",
+                Status::Exhausted => "It has been opened as often as its owner allowed.",
+                _ => "Its owner has turned it off.",
+            };
+            Page::new(StatusCode::GONE, "This link is no longer active", message)
+        }
+    };
+    // What a limited link answers depends on who asks, and an expiring one's page must not outlive it.
+    let options = &state.link.options;
+    let is_shareable = options.click_limit.is_none()
+        && (page.destination.is_none() || options.expires_at.is_none());
+    if is_shareable { briefly_shared(page, budget) } else { page.into_response() }
+}
+
+/// Identifies the destination and the warning that an interstitial showed.
+pub fn shown(state: &LinkState) -> String {
+    let destination = state.link.destination.as_ref().map_or("", Destination::as_str);
+    fingerprint(format!("{destination} {}", state.ruling().map_or("", |ruling| ruling.id.as_str())))
+}
+
+pub fn not_found(budget: Budget) -> Response {
+    let message = "Check that it was copied whole. Capital and small letters are different.";
+    briefly_shared(Page::new(StatusCode::NOT_FOUND, "This link does not exist", message), budget)
+}
+
+pub fn bad_form() -> Response {
+    Page::new(StatusCode::BAD_REQUEST, "This form was incomplete", "Open the short link again.")
+        .into_response()
+}
+
+pub fn wrong_method() -> Response {
+    Page::new(
+        StatusCode::METHOD_NOT_ALLOWED,
+        "This request is not supported",
+        "Open the short link in a browser.",
+    )
+    .into_response()
+}
+
+pub fn unavailable(error: &StoreError) -> Response {
+    tracing::error!(%error, "a visit could not be answered");
+    metrics::counter!("RedirectErrors").increment(1);
+    ([(header::RETRY_AFTER, "1")], Page::unavailable()).into_response()
+}
+
+fn leading_to<'a>(state: &LinkState, to: &'a Destination, caution: Option<Caution>) -> Page<'a> {
+    let (tone, title, message) = match caution {
+        Some(Caution::Warned) => (
+            Tone::Danger,
+            "This link may be unsafe",
+            "Its destination has been flagged. Do not enter passwords or download anything there.",
+        ),
+        Some(Caution::PendingReview) => (
+            Tone::Caution,
+            "This link has not been checked yet",
+            "Go on only if you know and trust this site.",
+        ),
+        Some(Caution::RecentlyChanged) => (
+            Tone::Caution,
+            "Check where this link leads",
+            "It is new or was changed recently. Go on only if you expected this site.",
+        ),
+        None => (
+            Tone::Plain,
+            "Where this link leads",
+            "This short link sends you to the address below.",
+        ),
+    };
+    let onward = Some(Onward { link: state.link.key.to_string(), shown: shown(state) });
+    Page {
+        tone,
+        destination: Some((to.host(), to.as_str())),
+        onward,
+        ..Page::new(StatusCode::OK, title, message)
+    }
+}
+
+fn redirect(to: &Destination, status: u16, shared_seconds: Option<u32>) -> Response {
+    let (Ok(status), Ok(location)) =
+        (StatusCode::from_u16(status), HeaderValue::from_str(to.as_str()))
+    else {
+        return unavailable(&StoreError::request(
+            "redirecting",
+            "the stored destination does not fit a header",
+        ));
+    };
+    let headers = [
+        (header::LOCATION, location),
+        (header::CACHE_CONTROL, cache_control(shared_seconds)),
+        (header::REFERRER_POLICY, HeaderValue::from_static("strict-origin-when-cross-origin")),
+    ];
+    (status, headers).into_response()
+}
+
+fn briefly_shared(page: Page, budget: Budget) -> Response {
+    ([(header::CACHE_CONTROL, cache_control(Some(PAGE_SECONDS.min(budget.edge_seconds()))))], page)
+        .into_response()
+}
+
+/// Browsers keep nothing, not even a 301, and CloudFront must not serve stale when the origin fails.
+fn cache_control(shared_seconds: Option<u32>) -> HeaderValue {
+    let shared = shared_seconds
+        .map(|seconds| format!("public, max-age=0, s-maxage={seconds}, stale-if-error=0"));
+    shared.and_then(|value| value.try_into().ok()).unwrap_or(HeaderValue::from_static("no-store"))
+}

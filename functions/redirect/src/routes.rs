@@ -1,0 +1,82 @@
+//! Reads requests on the short domain.
+
+use std::sync::Arc;
+
+use axum::{
+    Form, Router,
+    extract::{DefaultBodyLimit, Request, State, rejection::FormRejection},
+    http::{HeaderMap, Method, header},
+    response::Response,
+    routing::{get, post},
+};
+use percent_encoding::percent_decode_str;
+use serde::Deserialize;
+use shortfuse_core::{
+    agent::is_unfurler,
+    ids::LinkKey,
+    link::LinkState,
+    visit::{Intent, readings},
+};
+
+use crate::{Redirector, render};
+
+pub fn router(redirector: Arc<Redirector>) -> Router {
+    Router::new()
+        .route("/-/continue", post(go_on).layer(DefaultBodyLimit::max(4096)))
+        .route("/", get(follow))
+        .route("/{*code}", get(follow))
+        .method_not_allowed_fallback(async || render::wrong_method())
+        .with_state(redirector)
+}
+
+async fn follow(State(redirector): State<Arc<Redirector>>, request: Request) -> Response {
+    let (request, _) = request.into_parts();
+    let path = percent_decode_str(request.uri.path()).decode_utf8().unwrap_or_default();
+    let agent = request
+        .headers
+        .get(header::USER_AGENT)
+        .and_then(|agent| agent.to_str().ok())
+        .unwrap_or_default();
+    for reading in readings(&path) {
+        let intent = |state: &LinkState| match () {
+            () if reading.is_preview => Intent::Preview,
+            () if state.link.options.click_limit.is_some()
+                && (request.method == Method::HEAD || is_unfurler(agent)) =>
+            {
+                Intent::Glance
+            }
+            () => Intent::Open,
+        };
+        match redirector.visit(&LinkKey::on_default_domain(reading.code.clone()), intent).await {
+            Ok(Some(response)) => return response,
+            Ok(None) => {}
+            Err(error) => return render::unavailable(&error),
+        }
+    }
+    render::not_found(redirector.settings.budget)
+}
+
+#[derive(Deserialize)]
+struct Onward {
+    link: LinkKey,
+    shown: String,
+}
+
+/// The interstitial's button. The link is checked again, and shown again if it has changed or if the
+/// form came from another site.
+async fn go_on(
+    State(redirector): State<Arc<Redirector>>,
+    headers: HeaderMap,
+    form: Result<Form<Onward>, FormRejection>,
+) -> Response {
+    let Ok(Form(Onward { link, shown })) = form else { return render::bad_form() };
+    let is_foreign = headers.get("sec-fetch-site").is_some_and(|site| site != "same-origin");
+    let intent = |state: &LinkState| match () {
+        () if !is_foreign && render::shown(state) == shown => Intent::Continue,
+        () => Intent::Preview,
+    };
+    match redirector.visit(&link, intent).await {
+        Ok(response) => response.unwrap_or_else(|| render::not_found(redirector.settings.budget)),
+        Err(error) => render::unavailable(&error),
+    }
+}

@@ -1,0 +1,51 @@
+//! One visit to one link.
+
+use axum::response::Response;
+use shortfuse_core::{
+    base62,
+    ids::LinkKey,
+    link::{LinkState, Status},
+    visit::{Intent, Outcome, decide},
+};
+use shortfuse_store::{Result, StoreError};
+
+use crate::{Redirector, render};
+
+/// A read can be stale on arrival if the process was frozen during it.
+const READ_ATTEMPTS: usize = 3;
+
+impl Redirector {
+    /// The answer for this link, or `None` if there is no such link. `intent` sees the link as it
+    /// is now.
+    pub(crate) async fn visit(
+        &self,
+        key: &LinkKey,
+        intent: impl Fn(&LinkState) -> Intent,
+    ) -> Result<Option<Response>> {
+        let mut holds_a_click = false;
+        for _ in 0..READ_ATTEMPTS {
+            let cached = self.lookup(key).await?;
+            let Some(state) = &cached.state else { return Ok(None) };
+            // A visitor who took the last click must not be turned away by their own click.
+            let unspent = holds_a_click.then(|| LinkState { clicks_spent: 0, ..state.clone() });
+            let state = unspent.as_ref().unwrap_or(state);
+
+            let intent = intent(state);
+            let mut outcome = decide(state, intent, self.settings.budget, self.now());
+            if let Outcome::Redirect { click_limit: Some(limit), .. } = outcome
+                && !holds_a_click
+            {
+                let visit = base62::random(16, self.world.entropy.as_ref());
+                holds_a_click = Box::pin(self.store.spend_click(key, limit, &visit)).await?;
+                if !holds_a_click {
+                    self.forget(key);
+                    outcome = Outcome::Gone(Status::Exhausted);
+                }
+            }
+            if cached.is_fresh(self.now()) {
+                return Ok(Some(render::outcome(state, &outcome, intent, self.settings.budget)));
+            }
+        }
+        Err(StoreError::request("reading a link", "no read was fresh when it ended"))
+    }
+}

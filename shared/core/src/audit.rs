@@ -1,0 +1,133 @@
+//! The audit trail: a hash chain for each subject in each region.
+//!
+//! A record keeps the exact text that was hashed, so no later change to a type can break an old
+//! chain. An owner's content stays outside that text, represented by a salted hash, and can be erased.
+
+use std::fmt;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::{base62, digest::sha256_hex, ids::OwnerId, world::Entropy};
+
+/// Who acted: `own_…/key_…`, `own_…/mem_…`, or a part of the service.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Actor(String);
+
+impl Actor {
+    pub(crate) fn within(owner: &OwnerId, credential: &str) -> Self {
+        Self(format!("{owner}/{credential}"))
+    }
+
+    pub fn system(part: &str) -> Self {
+        Self(format!("system/{part}"))
+    }
+}
+
+impl fmt::Display for Actor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Event {
+    /// `noun.verb`, such as `link.created`.
+    pub action: String,
+    pub actor: Actor,
+    pub at: Timestamp,
+    pub details: Value,
+}
+
+impl Event {
+    pub fn new(action: &str, actor: &Actor, at: Timestamp, details: Value) -> Self {
+        Self { action: action.to_owned(), actor: actor.clone(), at, details }
+    }
+}
+
+/// The hashed text of a record.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Body {
+    pub subject: String,
+    pub region: String,
+    pub sequence: u64,
+    pub previous: Option<String>,
+    #[serde(flatten)]
+    pub event: Event,
+    pub content_hash: Option<String>,
+}
+
+/// An owner's destinations and titles, as JSON beside a random salt.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Content(String);
+
+impl Content {
+    pub fn salted(content: Value, entropy: &dyn Entropy) -> Self {
+        Self(
+            serde_json::json!({ "salt": base62::random(22, entropy), "content": content })
+                .to_string(),
+        )
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Record {
+    pub subject: String,
+    pub region: String,
+    /// Counts from 1 without gaps.
+    pub sequence: u64,
+    pub body: String,
+    pub hash: String,
+    pub content: Option<String>,
+}
+
+impl Record {
+    pub fn parsed_body(&self) -> Option<Body> {
+        serde_json::from_str(&self.body).ok()
+    }
+}
+
+/// The end of a chain. Only one record can take the next sequence number, so appending to a chain
+/// also proves that nothing happened to its subject since the end was read.
+#[derive(Debug, Clone)]
+pub struct Chain {
+    subject: String,
+    region: String,
+    length: u64,
+    last_hash: Option<String>,
+}
+
+impl Chain {
+    pub fn empty(subject: &str, region: &str) -> Self {
+        Self { subject: subject.to_owned(), region: region.to_owned(), length: 0, last_hash: None }
+    }
+
+    pub fn ending_in(record: Record) -> Self {
+        Self {
+            subject: record.subject,
+            region: record.region,
+            length: record.sequence,
+            last_hash: Some(record.hash),
+        }
+    }
+
+    pub fn append(&mut self, event: Event, content: Option<Content>) -> Record {
+        self.length += 1;
+        let content = content.map(|content| content.0);
+        let (subject, region, sequence) = (self.subject.clone(), self.region.clone(), self.length);
+        let body = serde_json::json!(Body {
+            subject: subject.clone(),
+            region: region.clone(),
+            sequence,
+            previous: self.last_hash.take(),
+            event,
+            content_hash: content.as_ref().map(sha256_hex),
+        })
+        .to_string();
+        let hash = sha256_hex(&body);
+        self.last_hash = Some(hash.clone());
+        Record { subject, region, sequence, body, hash, content }
+    }
+}

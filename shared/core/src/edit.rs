@@ -1,0 +1,104 @@
+//! What an owner may do to a link, as pure steps from one version to the next.
+
+use jiff::Timestamp;
+
+use crate::{
+    Invalid,
+    destination::Destination,
+    link::{Link, LinkState, Options, Redirect},
+    schedule::Scans,
+};
+
+/// A merge patch: `None` leaves a field alone, and `Some(None)` clears it.
+#[derive(Debug, Clone, Default)]
+pub struct Patch {
+    pub destination: Option<Destination>,
+    pub disabled: Option<bool>,
+    pub redirect: Option<Redirect>,
+    pub expires_at: Option<Option<Timestamp>>,
+    pub click_limit: Option<Option<u64>>,
+    pub title: Option<Option<String>>,
+    pub tags: Option<Vec<String>>,
+    pub campaign: Option<Option<String>>,
+}
+
+#[derive(Debug, Clone)]
+pub enum Edit {
+    Patch(Box<Patch>),
+    Delete,
+    Restore,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum EditError {
+    #[error(transparent)]
+    Invalid(#[from] Invalid),
+    #[error("the link is blocked ({0}), so it cannot be changed or deleted")]
+    Blocked(String),
+    #[error("the link is deleted: restore it first")]
+    Deleted,
+    #[error("the link was deleted more than 30 days ago and can no longer be restored")]
+    PastRestoring,
+    #[error("a 301 or 308 link was declared permanent, so its `{0}` cannot change in this way")]
+    Permanent(&'static str),
+}
+
+impl Edit {
+    /// The link's next version, or `None` when the edit changes nothing.
+    pub fn apply(&self, state: &LinkState, now: Timestamp) -> Result<Option<Link>, EditError> {
+        if let Some(block) = state.block() {
+            return Err(EditError::Blocked(block.reason.clone()));
+        }
+        let before = &state.link;
+        let mut link = before.clone();
+        match self {
+            Self::Patch(_) if link.deleted_at.is_some() => return Err(EditError::Deleted),
+            Self::Patch(patch) => patch.as_ref().clone().apply(&mut link, now)?,
+            Self::Delete => link.deleted_at = link.deleted_at.or(Some(now)),
+            Self::Restore
+                if link.destination.is_none()
+                    || link.restorable_until().is_some_and(|end| end <= now) =>
+            {
+                return Err(EditError::PastRestoring);
+            }
+            Self::Restore => link.deleted_at = None,
+        }
+        Ok((link != *before).then(|| Link {
+            updated_at: now,
+            revision: link.revision + 1,
+            version: link.version + 1,
+            ..link
+        }))
+    }
+}
+
+impl Patch {
+    fn apply(self, link: &mut Link, now: Timestamp) -> Result<(), EditError> {
+        let old = link.options.clone();
+        let options = Options {
+            redirect: self.redirect.unwrap_or(old.redirect),
+            expires_at: self.expires_at.unwrap_or(old.expires_at),
+            click_limit: self.click_limit.unwrap_or(old.click_limit),
+            title: self.title.unwrap_or(old.title),
+            tags: self.tags.unwrap_or(old.tags),
+            campaign: self.campaign.unwrap_or(old.campaign),
+        }
+        .checked(&link.options, now)?;
+
+        if self.destination.is_some() && self.destination != link.destination {
+            if old.redirect.is_permanent() {
+                return Err(EditError::Permanent("url"));
+            }
+            link.destination = self.destination;
+            // An owner cannot edit its way out of a review.
+            link.scans = Scans { pending: link.scans.pending, ..Scans::starting(now) };
+        }
+        if old.redirect.is_permanent() && !options.redirect.is_permanent() {
+            return Err(EditError::Permanent("redirect"));
+        }
+        link.expiry_recorded &= options.expires_at == old.expires_at;
+        link.disabled = self.disabled.unwrap_or(link.disabled);
+        link.options = options;
+        Ok(())
+    }
+}

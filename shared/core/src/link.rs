@@ -1,0 +1,273 @@
+//! A link, and the status that follows from it.
+
+use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Invalid,
+    cipher::Slot,
+    decision::{self, Decision},
+    destination::Destination,
+    digest::fingerprint,
+    ids::{LinkKey, OwnerId},
+    schedule::Scans,
+    text,
+    world::{after, days},
+};
+
+/// How long a deleted link can be restored.
+pub const RESTORE_PERIOD: SignedDuration = days(30);
+/// How long visitors see an interstitial after a risky creation or edit.
+pub const CAUTION_PERIOD: SignedDuration = days(1);
+
+const MOST_CLICKS: u64 = 1_000_000_000;
+const MOST_TAGS: usize = 20;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(into = "u16", try_from = "u16")]
+pub enum Redirect {
+    MovedPermanently = 301,
+    #[default]
+    Found = 302,
+    Temporary = 307,
+    Permanent = 308,
+}
+
+impl Redirect {
+    pub fn is_permanent(self) -> bool {
+        matches!(self, Self::MovedPermanently | Self::Permanent)
+    }
+}
+
+impl From<Redirect> for u16 {
+    fn from(redirect: Redirect) -> Self {
+        redirect as Self
+    }
+}
+
+impl TryFrom<u16> for Redirect {
+    type Error = Invalid;
+
+    fn try_from(status: u16) -> Result<Self, Invalid> {
+        [Self::MovedPermanently, Self::Found, Self::Temporary, Self::Permanent]
+            .into_iter()
+            .find(|redirect| u16::from(*redirect) == status)
+            .ok_or_else(|| Invalid::new("redirect", "must be 301, 302, 307 or 308"))
+    }
+}
+
+/// What an owner chooses about a link, beside its destination and code.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Options {
+    pub redirect: Redirect,
+    pub expires_at: Option<Timestamp>,
+    pub click_limit: Option<u64>,
+    pub title: Option<String>,
+    pub tags: Vec<String>,
+    pub campaign: Option<String>,
+}
+
+impl Options {
+    /// Checks and tidies options that are about to replace `before`.
+    pub fn checked(self, before: &Self, now: Timestamp) -> Result<Self, Invalid> {
+        if self.expires_at != before.expires_at && self.expires_at.is_some_and(|at| at <= now) {
+            return Err(Invalid::new("expires_at", "must be in the future"));
+        }
+        if self.click_limit.is_some_and(|limit| !(1..=MOST_CLICKS).contains(&limit)) {
+            return Err(Invalid::new("click_limit", format!("must be from 1 to {MOST_CLICKS}")));
+        }
+        if self.tags.len() > MOST_TAGS {
+            return Err(Invalid::new("tags", format!("must be at most {MOST_TAGS}")));
+        }
+        let mut tags = Vec::new();
+        for tag in &self.tags {
+            let tag = text::line("tags", tag, 64)?;
+            if !tags.contains(&tag) {
+                tags.push(tag);
+            }
+        }
+        let optional = |field, value: Option<String>, max| {
+            value
+                .filter(|value| !value.trim().is_empty())
+                .map(|value| text::line(field, &value, max))
+                .transpose()
+        };
+        Ok(Self {
+            title: optional("title", self.title, 300)?,
+            campaign: optional("campaign", self.campaign, 100)?,
+            tags,
+            ..self
+        })
+    }
+
+    /// Equal for links that dedupe may exchange; `None` for a limited link, which never is.
+    pub fn dedupe_key(&self, owner: &OwnerId, destination: &Destination) -> Option<String> {
+        let Self { redirect, expires_at, click_limit, title, tags, campaign } = self;
+        let tags: std::collections::BTreeSet<_> = tags.iter().collect();
+        let same =
+            serde_json::json!([owner, destination, redirect, expires_at, title, tags, campaign]);
+        click_limit.is_none().then(|| fingerprint(same.to_string()))
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Link {
+    pub key: LinkKey,
+    pub owner: OwnerId,
+    /// The slot of the one region that writes this link.
+    pub home: Slot,
+    /// `None` once the link has been purged and only its tombstone is left.
+    pub destination: Option<Destination>,
+    pub options: Options,
+    pub disabled: bool,
+    pub created_at: Timestamp,
+    pub updated_at: Timestamp,
+    pub deleted_at: Option<Timestamp>,
+    /// Visitors see an interstitial until then.
+    pub caution_until: Option<Timestamp>,
+    /// Whether the audit trail already records that the current expiry has passed.
+    pub expiry_recorded: bool,
+    pub scans: Scans,
+    /// Counts the owner's changes: the `ETag`.
+    pub revision: u64,
+    /// Counts every write, the service's own too: the optimistic lock.
+    pub version: u64,
+}
+
+impl Link {
+    pub fn new(
+        key: LinkKey,
+        owner: OwnerId,
+        home: Slot,
+        destination: Destination,
+        options: Options,
+        now: Timestamp,
+    ) -> Self {
+        Self {
+            key,
+            owner,
+            home,
+            destination: Some(destination),
+            options,
+            disabled: false,
+            created_at: now,
+            updated_at: now,
+            deleted_at: None,
+            caution_until: None,
+            expiry_recorded: false,
+            scans: Scans::starting(now),
+            revision: 1,
+            version: 1,
+        }
+    }
+
+    pub fn restorable_until(&self) -> Option<Timestamp> {
+        self.deleted_at.map(|at| after(at, RESTORE_PERIOD))
+    }
+
+    pub fn is_expired(&self, now: Timestamp) -> bool {
+        self.options.expires_at.is_some_and(|at| at <= now)
+    }
+
+    /// `None` for a link that dedupe must not return.
+    pub fn dedupe_key(&self) -> Option<String> {
+        let destination =
+            self.destination.as_ref().filter(|_| !self.disabled && self.deleted_at.is_none())?;
+        self.options.dedupe_key(&self.owner, destination)
+    }
+}
+
+/// In order of precedence: the first that applies is the link's status.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Status {
+    Blocked,
+    Deleted,
+    Disabled,
+    Expired,
+    Exhausted,
+    Warned,
+    PendingReview,
+    Active,
+}
+
+/// A link with everything else that its status depends on.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct LinkState {
+    pub link: Link,
+    pub decisions: Vec<Decision>,
+    /// Clicks spent against the click limit.
+    pub clicks_spent: u64,
+}
+
+impl LinkState {
+    pub fn new(link: Link) -> Self {
+        Self { link, decisions: Vec::new(), clicks_spent: 0 }
+    }
+
+    pub fn ruling(&self) -> Option<&Decision> {
+        decision::strictest(&self.decisions)
+    }
+
+    pub fn block(&self) -> Option<&Decision> {
+        self.ruling().filter(|decision| decision.is_block())
+    }
+
+    pub fn status(&self, now: Timestamp) -> Status {
+        let link = &self.link;
+        match self.ruling() {
+            Some(decision) if decision.is_block() => Status::Blocked,
+            _ if link.deleted_at.is_some() => Status::Deleted,
+            _ if link.disabled => Status::Disabled,
+            _ if link.is_expired(now) => Status::Expired,
+            _ if link.options.click_limit.is_some_and(|limit| self.clicks_spent >= limit) => {
+                Status::Exhausted
+            }
+            Some(_) => Status::Warned,
+            None if link.scans.pending => Status::PendingReview,
+            None => Status::Active,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{
+        decision::Action,
+        fixtures::{NOW, decision, state, url},
+    };
+
+    #[test]
+    fn each_status_overrides_those_after_it() {
+        let steps: [(fn(&mut LinkState), _); 8] = [
+            (|_| {}, Status::Active),
+            (|s| s.link.scans.pending = true, Status::PendingReview),
+            (|s| s.decisions.push(decision(1, Action::Warn)), Status::Warned),
+            (|s| (s.link.options.click_limit, s.clicks_spent) = (Some(2), 2), Status::Exhausted),
+            (|s| s.link.options.expires_at = Some(NOW), Status::Expired),
+            (|s| s.link.disabled = true, Status::Disabled),
+            (|s| s.link.deleted_at = Some(NOW), Status::Deleted),
+            (|s| s.decisions.push(decision(2, Action::Block)), Status::Blocked),
+        ];
+        let mut state = state();
+        for (step, expected) in steps {
+            step(&mut state);
+            assert_eq!(state.status(NOW), expected);
+        }
+    }
+
+    #[test]
+    fn dedupe_ignores_tag_order_and_nothing_else() {
+        let owner = state().link.owner;
+        let key = |path: &str, tags: &[&str]| {
+            let options = Options {
+                tags: tags.iter().map(|tag| tag.to_string()).collect(),
+                ..Options::default()
+            };
+            options.dedupe_key(&owner, &url(&format!("https://a.example/{path}"))).unwrap()
+        };
+        assert_eq!(key("x", &["a", "b"]), key("x", &["b", "a"]));
+        assert_ne!(key("x", &["a"]), key("x", &["b"]));
+        assert_ne!(key("menu", &[]), key("MeNu", &[]));
+    }
+}

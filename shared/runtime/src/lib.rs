@@ -1,0 +1,90 @@
+//! Runs the functions on Lambda: their configuration, AWS clients, logs and events.
+
+mod config;
+pub mod http;
+mod telemetry;
+
+pub use config::{ConfigError, Env};
+pub use lambda_runtime::Error;
+
+use std::{sync::Arc, time::Duration};
+
+use aws_config::{
+    BehaviorVersion, Region, SdkConfig, environment::EnvironmentVariableCredentialsProvider,
+    retry::RetryConfig, timeout::TimeoutConfig,
+};
+use lambda_runtime::{LambdaEvent, service_fn};
+use serde::{Serialize, de::DeserializeOwned};
+use shortfuse_service::{Service, Settings, World};
+use shortfuse_store::{Secret, SecretsManagerSecret, Store};
+use tracing::Instrument;
+
+/// What a function's `main` builds once, before its first event.
+pub struct Function {
+    pub env: Env,
+    pub aws: SdkConfig,
+    pub settings: Settings,
+    pub store: Store,
+    metrics: telemetry::Metrics,
+}
+
+impl Function {
+    pub async fn start() -> Result<Self, Error> {
+        let env = Env::of_process();
+        let table_prefix: String = env.required("SHORTFUSE_TABLE_PREFIX")?;
+        let metrics = telemetry::start(&env, &table_prefix)?;
+        let region: String = env.required("AWS_REGION")?;
+        let timeout =
+            Duration::from_millis(env.optional("SHORTFUSE_STORE_TIMEOUT_MS")?.unwrap_or(1500));
+        // Lambda puts credentials in the environment. The default chain would also try the metadata address.
+        let aws = aws_config::defaults(BehaviorVersion::latest())
+            .region(Region::new(region.clone()))
+            .credentials_provider(EnvironmentVariableCredentialsProvider::new())
+            .retry_config(quick_retries())
+            .timeout_config(timeouts(timeout))
+            .load()
+            .await;
+        let store = Store::new(aws_sdk_dynamodb::Client::new(&aws), &table_prefix, &region);
+        Ok(Self { settings: env.settings()?, env, aws, store, metrics })
+    }
+
+    pub fn service(&self) -> Arc<Service> {
+        Arc::new(Service::new(self.store.clone(), self.settings.clone(), World::real()))
+    }
+
+    /// The secret whose name or ARN the variable holds.
+    pub fn secret(&self, variable: &'static str) -> Result<Arc<dyn Secret>, ConfigError> {
+        let client = aws_sdk_secretsmanager::Client::new(&self.aws);
+        Ok(Arc::new(SecretsManagerSecret { client, id: self.env.required(variable)? }))
+    }
+
+    /// Handles events until Lambda ends the process.
+    pub async fn run<E, R, F>(&self, handle: impl Fn(E) -> F) -> Result<(), Error>
+    where
+        E: DeserializeOwned,
+        R: Serialize,
+        F: Future<Output = Result<R, Error>>,
+    {
+        lambda_runtime::run(service_fn(|event: LambdaEvent<E>| {
+            let span = tracing::error_span!("invocation", request_id = event.context.request_id);
+            // Boxed: the SDK's futures nest deeper than the compiler will lay out in one piece.
+            let handled = Box::pin(handle(event.payload).instrument(span));
+            async {
+                let result = handled.await;
+                self.metrics.flush();
+                result
+            }
+        }))
+        .await
+    }
+}
+
+/// The SDK's first pause is up to a second, which is a request's whole budget.
+pub fn quick_retries() -> RetryConfig {
+    RetryConfig::standard().with_max_attempts(3).with_initial_backoff(Duration::from_millis(20))
+}
+
+/// One call gets `total`, and one attempt half of it, so that a dead connection is tried again.
+pub fn timeouts(total: Duration) -> TimeoutConfig {
+    TimeoutConfig::builder().operation_timeout(total).operation_attempt_timeout(total / 2).build()
+}

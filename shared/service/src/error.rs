@@ -1,0 +1,48 @@
+use shortfuse_core::{
+    Invalid, access::Forbidden, alias::AliasError, destination::DestinationError, edit::EditError,
+};
+use shortfuse_store::StoreError;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why an operation was not carried out. All but `Unavailable` may be shown to the caller.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Invalid(#[from] Invalid),
+    #[error(transparent)]
+    InvalidUrl(#[from] DestinationError),
+    #[error("{0}")]
+    DestinationBlocked(String),
+    #[error(transparent)]
+    Alias(#[from] AliasError),
+    #[error("this alias is taken; codes are never reused, even after deletion")]
+    AliasTaken,
+    #[error(transparent)]
+    Edit(#[from] EditError),
+    #[error("the link has changed: its ETag is now \"{0}\"")]
+    StaleRevision(u64),
+    #[error("this Idempotency-Key was used in the last 24 hours with a different body")]
+    IdempotencyKeyReused,
+    #[error("{0}")]
+    Unauthenticated(String),
+    #[error(transparent)]
+    Forbidden(#[from] Forbidden),
+    #[error("there is no such {0}")]
+    NotFound(&'static str),
+    #[error("{0}")]
+    Conflict(String),
+    #[error("too many {subject}: the limit is {limit} in {window_seconds} s")]
+    RateLimited { subject: String, limit: u32, window_seconds: i64, retry_after_seconds: i64 },
+    #[error("other requests kept changing the same thing; try again")]
+    Contended,
+    /// Something that the operation depends on failed. The text is for the log.
+    #[error("{0}")]
+    Unavailable(String),
+}
+
+impl From<StoreError> for Error {
+    fn from(error: StoreError) -> Self {
+        Self::Unavailable(error.to_string())
+    }
+}

@@ -1,0 +1,81 @@
+//! What an operator decides about a deployment.
+
+use shortfuse_core::{
+    budget::Budget,
+    destination::{DEFAULT_LENGTH_LIMIT, Destination},
+    ids::Code,
+    limits::RateLimits,
+};
+
+#[derive(Debug, Clone)]
+pub struct Settings {
+    pub short_url: ShortUrl,
+    pub budget: Budget,
+    pub url_length_limit: usize,
+    /// `None` turns rate limits off.
+    pub rate_limits: Option<RateLimits>,
+    pub oidc: Option<OidcSettings>,
+}
+
+impl Settings {
+    pub fn new(short_url: ShortUrl) -> Self {
+        Self {
+            short_url,
+            budget: Budget::default(),
+            url_length_limit: DEFAULT_LENGTH_LIMIT,
+            rate_limits: Some(RateLimits::default()),
+            oidc: None,
+        }
+    }
+}
+
+/// Where the default domain is served: a scheme and a host, such as `https://go.example`.
+#[derive(Debug, Clone)]
+pub struct ShortUrl(Destination);
+
+impl std::str::FromStr for ShortUrl {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let url = Destination::parse(text.trim_end_matches('/'), DEFAULT_LENGTH_LIMIT)
+            .map_err(|error| error.to_string())?;
+        if url.tail().is_empty() {
+            Ok(Self(url))
+        } else {
+            Err("the short domain's URL must have no path".to_owned())
+        }
+    }
+}
+
+impl ShortUrl {
+    pub fn base(&self) -> &Destination {
+        &self.0
+    }
+
+    pub fn of(&self, code: &Code) -> String {
+        format!("{}/{}", self.0, code.in_url())
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct OidcSettings {
+    pub issuer: String,
+    pub audience: String,
+}
+
+impl OidcSettings {
+    pub fn new(issuer: String, audience: String) -> Result<Self, String> {
+        if !is_safe_to_fetch_keys_from(&issuer) {
+            Err("the OIDC issuer must be an https URL".to_owned())
+        } else if audience.is_empty() {
+            Err("an OIDC issuer needs an audience, or any of its tokens would do".to_owned())
+        } else {
+            Ok(Self { issuer, audience })
+        }
+    }
+}
+
+pub(crate) fn is_safe_to_fetch_keys_from(url: &str) -> bool {
+    Destination::parse(url, DEFAULT_LENGTH_LIMIT)
+        .is_ok_and(|url| url.as_str().starts_with("https:") || url.is_loopback())
+}

@@ -1,0 +1,170 @@
+//! Sharded indexes. One owner, host or minute can have a million links, which one partition could
+//! not take. So each list is spread over shards and merged when read.
+
+use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
+use futures::future::try_join_all;
+use shortfuse_core::digest::{fingerprint, sha256};
+
+use crate::{
+    Index, Result, Store, Stored, Table,
+    item::{Key, text, text_of},
+    read::first_page,
+};
+
+/// Part of the stored format.
+const SHARDS: u8 = 8;
+const LONGEST_SORT_KEY: usize = 1024;
+
+/// An item's place in an index.
+pub struct Entry {
+    index: Index,
+    list: String,
+    order: String,
+}
+
+impl Entry {
+    pub(crate) fn new(index: Index, list: impl Into<String>, order: impl Into<String>) -> Self {
+        Self { index, list: list.into(), order: order.into() }
+    }
+
+    pub(crate) fn attributes(
+        self,
+        key: &Key,
+    ) -> [(String, aws_sdk_dynamodb::types::AttributeValue); 2] {
+        let (_, partition, sort) = self.index.names();
+        let identity = format!("{}\n{}", key.pk, key.sk);
+        // The item's fingerprint makes every position unique, which paging depends on.
+        [
+            (
+                partition.to_owned(),
+                text(format!("{}#{}", self.list, sha256(&identity)[0] % SHARDS)),
+            ),
+            (sort.to_owned(), text(format!("{} {}", self.order, &fingerprint(&identity)[..16]))),
+        ]
+    }
+}
+
+/// A position in a list. It names no list, so a forged one shows nothing that its bearer may not see.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Cursor(pub(crate) String);
+
+impl Cursor {
+    const VERSION: &str = "1:";
+
+    pub fn parse(token: &str) -> Option<Self> {
+        let bytes = URL_SAFE_NO_PAD
+            .decode(Some(token).filter(|token| token.len() <= 2 * LONGEST_SORT_KEY)?)
+            .ok()?;
+        let position = str::from_utf8(&bytes).ok()?.strip_prefix(Self::VERSION)?;
+        (1..=LONGEST_SORT_KEY).contains(&position.len()).then(|| Self(position.to_owned()))
+    }
+
+    pub fn token(&self) -> String {
+        URL_SAFE_NO_PAD.encode(format!("{}{}", Self::VERSION, self.0))
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct PageRequest {
+    pub after: Option<Cursor>,
+    pub limit: usize,
+}
+
+impl PageRequest {
+    pub fn first(limit: usize) -> Self {
+        Self { after: None, limit }
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Page<T> {
+    pub items: Vec<T>,
+    pub next: Option<Cursor>,
+}
+
+impl<T> Page<T> {
+    pub(crate) fn filter_map<U>(self, convert: impl FnMut(T) -> Option<U>) -> Page<U> {
+        Page { items: self.items.into_iter().filter_map(convert).collect(), next: self.next }
+    }
+}
+
+/// A stretch of one list in an index.
+pub(crate) struct Listing {
+    pub table: Table,
+    pub index: Index,
+    pub list: String,
+    /// Only positions that start with this.
+    pub prefix: String,
+    pub descending: bool,
+}
+
+impl Listing {
+    pub(crate) fn newest_first(table: Table, list: impl Into<String>) -> Self {
+        Self {
+            table,
+            index: Index::Group,
+            list: list.into(),
+            prefix: String::new(),
+            descending: true,
+        }
+    }
+}
+
+impl Store {
+    /// One page of keys, merged from all shards. Indexes lag, so the items are read afterwards.
+    pub(crate) async fn list_keys(
+        &self,
+        listing: &Listing,
+        page: &PageRequest,
+    ) -> Result<Page<Key>> {
+        let (name, partition, sort) = listing.index.names();
+        // Positions are ASCII, so DEL sorts after all that follow a prefix.
+        let (mut low, mut high) =
+            (format!("{} ", listing.prefix), format!("{}\u{7f}", listing.prefix));
+        let after = page.after.as_ref().map(|cursor| cursor.0.as_str());
+        match after {
+            Some(after) if listing.descending => high = high.min(after.to_owned()),
+            Some(after) => low = low.max(after.to_owned()),
+            None => {}
+        }
+        if low > high {
+            return Ok(Page { items: Vec::new(), next: None });
+        }
+        let shards = (0..SHARDS).map(|shard| {
+            let query = self
+                .client
+                .query()
+                .table_name(self.table_name(listing.table))
+                .index_name(name)
+                .key_condition_expression(format!(
+                    "{partition} = :list AND {sort} BETWEEN :low AND :high"
+                ))
+                .expression_attribute_values(":list", text(format!("{}#{shard}", listing.list)))
+                .expression_attribute_values(":low", text(&low))
+                .expression_attribute_values(":high", text(&high))
+                .scan_index_forward(!listing.descending);
+            // One more for the cursor's own item, and one to learn whether a page follows.
+            first_page(query, page.limit + 2)
+        });
+        let items = try_join_all(shards).await?;
+        let mut found: Vec<_> = (items.iter().flatten())
+            .filter_map(|item| Some((text_of(item, sort)?, Key::of(item)?)))
+            .filter(|(position, _)| Some(*position) != after)
+            .collect();
+        found.sort_by(|a, b| if listing.descending { b.0.cmp(a.0) } else { a.0.cmp(b.0) });
+        let has_more = found.len() > page.limit;
+        found.truncate(page.limit);
+        let next =
+            found.last().filter(|_| has_more).map(|(position, _)| Cursor((*position).to_owned()));
+        Ok(Page { items: found.into_iter().map(|(_, key)| key).collect(), next })
+    }
+
+    pub(crate) async fn list<T: Stored>(
+        &self,
+        listing: &Listing,
+        page: &PageRequest,
+    ) -> Result<Page<T>> {
+        let Page { items: keys, next } = self.list_keys(listing, page).await?;
+        Ok(Page { items: self.get_all(keys).await?, next })
+    }
+}

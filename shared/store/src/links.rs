@@ -1,0 +1,164 @@
+//! Links, and the decisions that sit beside them in their partition.
+
+pub(crate) mod form;
+
+use futures::future::try_join_all;
+use shortfuse_core::{
+    canonical::Canonical,
+    decision::Decision,
+    destination::Destination,
+    ids::{LinkKey, OwnerId},
+    link::{Link, LinkState},
+    pattern::Pattern,
+};
+
+pub use form::{Mark, Site};
+
+use crate::{
+    Index, Page, PageRequest, Result, Store, Stored, Table,
+    index::{Entry, Listing},
+    item::{Key, decode, sortable, text_of},
+    read::every_page,
+};
+
+const LINK: &str = "link";
+const DECISION: &str = "decision#";
+/// Leaves room in a sort key for what follows the path.
+const INDEXED_LENGTH: usize = 900;
+
+pub(crate) fn partition(link: &LinkKey) -> String {
+    format!("link#{}", link.path())
+}
+
+pub(crate) fn link_of(key: Key) -> Option<LinkKey> {
+    LinkKey::from_path(key.pk.strip_prefix("link#")?)
+}
+
+fn owner_list(owner: &OwnerId, deleted: bool) -> String {
+    if deleted { format!("deleted#{owner}") } else { format!("links#{owner}") }
+}
+
+/// The host backwards, so that subdomains follow their parent, then the path.
+fn site_order(pattern: &Pattern) -> String {
+    let host: String = pattern.host.rsplit('.').flat_map(|label| [label, "."]).collect();
+    (host + &pattern.path).chars().take(INDEXED_LENGTH).collect()
+}
+
+fn exact(destination: &Destination) -> Pattern {
+    Pattern::exact(&Canonical::of(destination))
+}
+
+impl Stored for Link {
+    const TABLE: Table = Table::Links;
+
+    fn key(&self) -> Key {
+        Key::new(partition(&self.key), LINK)
+    }
+
+    fn index_entries(&self) -> Vec<Entry> {
+        let Some(page) = self.destination.as_ref().map(exact) else { return Vec::new() };
+        let site_order = format!("{} {}", site_order(&page), self.dedupe_key().unwrap_or_default());
+        let mut entries = vec![
+            Entry::new(
+                Index::Group,
+                owner_list(&self.owner, self.deleted_at.is_some()),
+                sortable(self.created_at),
+            ),
+            Entry::new(Index::Site, page.site(), site_order),
+        ];
+        entries.extend(
+            self.due_at()
+                .map(|at| Entry::new(Index::Due, self.home.number().to_string(), sortable(at))),
+        );
+        entries
+    }
+}
+
+impl Stored for Site {
+    const TABLE: Table = Table::Links;
+
+    fn key(&self) -> Key {
+        Key::new(format!("site#{}", self.name), "site")
+    }
+}
+
+impl Site {
+    pub fn of(destination: &Destination) -> Self {
+        Self { name: exact(destination).site().to_owned() }
+    }
+}
+
+impl Store {
+    /// A link and its decisions, from one consistent query. Its spent clicks are not read.
+    pub async fn link(&self, key: &LinkKey) -> Result<Option<LinkState>> {
+        let (mut link, mut decisions) = (None, Vec::<Decision>::new());
+        for item in every_page(self.partition(Table::Links, &partition(key), "")).await? {
+            match text_of(&item, "sk") {
+                Some(LINK) => link = Some(decode(item)?),
+                Some(sk) if sk.starts_with(DECISION) => {
+                    decisions.push(decode::<Mark>(item)?.decision)
+                }
+                _ => {}
+            }
+        }
+        Ok(link.map(|link| LinkState { link, decisions, clicks_spent: 0 }))
+    }
+
+    /// A link with all that its status depends on.
+    pub async fn link_state(&self, key: &LinkKey) -> Result<Option<LinkState>> {
+        let mut state = self.link(key).await?;
+        if let Some(state) = state.as_mut().filter(|state| state.link.options.click_limit.is_some())
+        {
+            state.clicks_spent = self.clicks_spent(key).await?;
+        }
+        Ok(state)
+    }
+
+    pub async fn link_states(&self, keys: &[LinkKey]) -> Result<Vec<LinkState>> {
+        Ok(try_join_all(keys.iter().map(|key| self.link_state(key)))
+            .await?
+            .into_iter()
+            .flatten()
+            .collect())
+    }
+
+    /// An owner's links, newest first: either the deleted ones or the rest.
+    pub async fn links_of(
+        &self,
+        owner: &OwnerId,
+        deleted: bool,
+        page: &PageRequest,
+    ) -> Result<Page<LinkKey>> {
+        let listing = Listing::newest_first(Table::Links, owner_list(owner, deleted));
+        Ok(self.list_keys(&listing, page).await?.filter_map(link_of))
+    }
+
+    /// A few links that had this dedupe key when the index last saw them.
+    pub async fn dedupe_candidates(
+        &self,
+        destination: &Destination,
+        dedupe_key: &str,
+    ) -> Result<Vec<LinkKey>> {
+        let page = exact(destination);
+        let listing = site_listing(&page, format!("{} {dedupe_key}", site_order(&page)));
+        Ok(self.list_keys(&listing, &PageRequest::first(8)).await?.filter_map(link_of).items)
+    }
+}
+
+fn site_listing(pattern: &Pattern, prefix: String) -> Listing {
+    Listing {
+        table: Table::Links,
+        index: Index::Site,
+        list: pattern.site().to_owned(),
+        prefix,
+        descending: false,
+    }
+}
+
+impl Stored for Mark {
+    const TABLE: Table = Table::Links;
+
+    fn key(&self) -> Key {
+        Key::new(partition(&self.link), format!("{DECISION}{}", self.decision.id))
+    }
+}

@@ -1,0 +1,95 @@
+//! The stored forms of links and decisions.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use shortfuse_core::{
+    audit::Actor,
+    cipher::Slot,
+    decision::{Action, Decision, Evidence, Target},
+    destination::Destination,
+    ids::{DecisionId, LinkKey, OwnerId},
+    link::{Link, Options, Redirect},
+    schedule::Scans,
+};
+
+use crate::item::codec;
+
+// Flattened, so that each field is an attribute of its own and an update touches no other.
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Link")]
+pub(crate) struct LinkForm {
+    #[serde(rename = "id")]
+    key: LinkKey,
+    owner: OwnerId,
+    home: Slot,
+    #[serde(rename = "url")]
+    destination: Option<Destination>,
+    #[serde(flatten, with = "OptionsForm")]
+    options: Options,
+    disabled: bool,
+    created_at: Timestamp,
+    updated_at: Timestamp,
+    deleted_at: Option<Timestamp>,
+    caution_until: Option<Timestamp>,
+    expiry_recorded: bool,
+    #[serde(flatten, with = "ScansForm")]
+    scans: Scans,
+    revision: u64,
+    version: u64,
+}
+codec!("link": Link as LinkForm);
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Options")]
+struct OptionsForm {
+    redirect: Redirect,
+    expires_at: Option<Timestamp>,
+    click_limit: Option<u64>,
+    title: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    tags: Vec<String>,
+    campaign: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Scans")]
+struct ScansForm {
+    #[serde(rename = "url_since")]
+    since: Timestamp,
+    #[serde(rename = "last_scan")]
+    last: Timestamp,
+    #[serde(rename = "next_scan")]
+    next: Option<Timestamp>,
+    pending: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Decision")]
+pub(crate) struct DecisionForm {
+    id: DecisionId,
+    action: Action,
+    target: Target,
+    reason: String,
+    note: Option<String>,
+    legal: bool,
+    evidence: Option<Evidence>,
+    actor: Actor,
+    at: Timestamp,
+}
+
+/// A decision, placed beside a link that it covers.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Mark {
+    pub link: LinkKey,
+    #[serde(with = "DecisionForm")]
+    pub decision: Decision,
+}
+codec!("mark": Mark as Mark);
+
+/// Says that some link leads to this site. Most entries of a feed name sites without one, and this
+/// saves a search of the index for each.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Site {
+    pub(super) name: String,
+}
+codec!("site": Site as Site);

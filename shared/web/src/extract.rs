@@ -1,0 +1,151 @@
+//! Extractors whose every refusal is a problem that names its cause.
+
+use std::{convert::Infallible, fmt::Display, net::SocketAddr, sync::Arc};
+
+use axum::{
+    extract::{ConnectInfo, FromRequest, FromRequestParts, Path, Request},
+    http::{header, request::Parts},
+};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use serde_path_to_error::Segment;
+use shortfuse_core::{access::Caller, network::Network};
+use shortfuse_service::Service;
+
+use crate::{Kind, Problem, Result};
+
+pub const BODY_LIMIT: usize = 64 * 1024;
+const WORKSPACE_HEADER: &str = "shortfuse-owner";
+/// A problem may quote the request, but only this much of it.
+const LONGEST_CAUSE: usize = 400;
+
+pub struct Auth(pub Caller);
+
+impl FromRequestParts<Arc<Service>> for Auth {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, service: &Arc<Service>) -> Result<Self> {
+        let text = |name: &str| parts.headers.get(name).and_then(|value| value.to_str().ok());
+        let (_, token) = text(header::AUTHORIZATION.as_str())
+            .and_then(|value| value.split_once(' '))
+            .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
+            .ok_or_else(|| {
+                Problem::new(
+                    Kind::Unauthenticated,
+                    "send `Authorization: Bearer` with an API key or an OIDC token",
+                )
+            })?;
+        Ok(Self(service.authenticate(token.trim(), text(WORKSPACE_HEADER)).await?))
+    }
+}
+
+/// The client's network, from the connection or the Lambda event and never from a header it sent.
+pub struct Client(pub Network);
+
+impl Client {
+    pub fn of(extensions: &axum::http::Extensions) -> Self {
+        let connected = || extensions.get::<ConnectInfo<SocketAddr>>().map(|peer| peer.ip().into());
+        Self(extensions.get::<Network>().copied().or_else(connected).unwrap_or(Network::UNKNOWN))
+    }
+}
+
+impl<S: Sync> FromRequestParts<S> for Client {
+    type Rejection = Infallible;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Infallible> {
+        Ok(Self::of(&parts.extensions))
+    }
+}
+
+/// A JSON object, whatever `Content-Type` says: `curl -d` names the wrong one.
+pub struct Body<T, const LIMIT: usize = BODY_LIMIT>(pub T);
+
+impl<T: DeserializeOwned, S: Sync, const LIMIT: usize> FromRequest<S> for Body<T, LIMIT> {
+    type Rejection = Problem;
+
+    async fn from_request(request: Request, _: &S) -> Result<Self> {
+        let too_large = |_| {
+            Problem::new(
+                Kind::BodyTooLarge,
+                format!("the body must arrive whole and be at most {LIMIT} bytes"),
+            )
+        };
+        let bytes = axum::body::to_bytes(request.into_body(), LIMIT).await.map_err(too_large)?;
+        // Windows tools start their files with a byte order mark.
+        let bytes = bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(&bytes);
+        let value = serde_json::from_slice(bytes)
+            .map_err(|error| invalid(format_args!("the body is not JSON: {error}")))?;
+        from_object(value).map(Self)
+    }
+}
+
+pub fn from_object<T: DeserializeOwned>(value: Value) -> Result<T> {
+    if !value.is_object() {
+        return Err(invalid("the body must be a JSON object"));
+    }
+    serde_path_to_error::deserialize(value).map_err(field_problem)
+}
+
+/// The query string.
+pub struct Query<T>(pub T);
+
+impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for Query<T> {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self> {
+        let pairs = url::form_urlencoded::parse(parts.uri.query().unwrap_or_default().as_bytes());
+        serde_path_to_error::deserialize(serde_urlencoded::Deserializer::new(pairs))
+            .map(Self)
+            .map_err(field_problem)
+    }
+}
+
+/// The route's parameters.
+pub struct Route<T>(pub T);
+
+impl<T: DeserializeOwned + Send, S: Send + Sync> FromRequestParts<S> for Route<T> {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self> {
+        let Path(values) = Path::from_request_parts(parts, state)
+            .await
+            .map_err(|error| invalid(error.body_text()))?;
+        Ok(Self(values))
+    }
+}
+
+fn invalid(cause: impl Display) -> Problem {
+    Problem::new(
+        Kind::InvalidRequest,
+        cause.to_string().chars().take(LONGEST_CAUSE).collect::<String>(),
+    )
+}
+
+fn field_problem<E: Display>(error: serde_path_to_error::Error<E>) -> Problem {
+    let cause = error.inner().to_string();
+    let mut path: Vec<_> = (error.path().iter())
+        .filter_map(|segment| match segment {
+            Segment::Seq { index } => Some(index.to_string()),
+            Segment::Map { key } => Some(
+                key.chars()
+                    .take(LONGEST_CAUSE)
+                    .collect::<String>()
+                    .replace('~', "~0")
+                    .replace('/', "~1"),
+            ),
+            Segment::Enum { .. } | Segment::Unknown => None,
+        })
+        .collect();
+    // Serde reports these at the object, and names the field only in its message.
+    let named = ["missing field `", "duplicate field `"]
+        .iter()
+        .find_map(|start| cause.strip_prefix(start)?.strip_suffix('`'));
+    path.extend(named.map(str::to_owned));
+    let field = path.join("/");
+    if cause.contains(&format!("`{field}`")) {
+        invalid(cause)
+    } else {
+        invalid(format_args!("`{field}`: {cause}"))
+    }
+    .at(&field)
+}

@@ -1,0 +1,78 @@
+//! The pages that visitors see on the short domain: small, without scripts, under a strict policy.
+
+use std::sync::LazyLock;
+
+use askama::Template;
+use axum::{
+    http::{HeaderValue, StatusCode, header},
+    response::{Html, IntoResponse, Response},
+};
+use base64::{Engine, engine::general_purpose::STANDARD};
+use shortfuse_core::digest::sha256;
+
+const STYLE: &str = include_str!("../templates/page.css");
+
+// No `form-action`: browsers apply it to the redirect that follows the interstitial's form.
+static POLICY: LazyLock<String> = LazyLock::new(|| {
+    let style = STANDARD.encode(sha256(STYLE));
+    format!(
+        "default-src 'none'; style-src 'sha256-{style}'; img-src data:; base-uri 'none'; frame-ancestors 'none'"
+    )
+});
+
+#[derive(Debug, Clone, Copy, Default)]
+pub enum Tone {
+    #[default]
+    Plain,
+    Caution,
+    Danger,
+}
+
+#[derive(Debug, Default, Template)]
+#[template(path = "page.html")]
+pub struct Page<'a> {
+    pub status: StatusCode,
+    pub tone: Tone,
+    pub title: &'a str,
+    pub message: &'a str,
+    /// The destination's host and whole URL, shown as text and never as a link.
+    pub destination: Option<(&'a str, &'a str)>,
+    pub onward: Option<Onward>,
+}
+
+/// The form that leads on from an interstitial. It posts, so no link can skip the interstitial.
+#[derive(Debug)]
+pub struct Onward {
+    pub link: String,
+    /// Identifies what the visitor was shown, in case the link changes while they read.
+    pub shown: String,
+}
+
+impl<'a> Page<'a> {
+    pub fn new(status: StatusCode, title: &'a str, message: &'a str) -> Self {
+        Self { status, title, message, ..Self::default() }
+    }
+
+    pub fn unavailable() -> Self {
+        Self::new(
+            StatusCode::SERVICE_UNAVAILABLE,
+            "Please try again",
+            "This link cannot be checked just now. Try again in a moment.",
+        )
+    }
+}
+
+impl IntoResponse for Page<'_> {
+    fn into_response(self) -> Response {
+        let Ok(html) = self.render() else {
+            return StatusCode::INTERNAL_SERVER_ERROR.into_response();
+        };
+        let headers = [
+            (header::CONTENT_SECURITY_POLICY, HeaderValue::from_static(&POLICY)),
+            (header::CACHE_CONTROL, HeaderValue::from_static("no-store")),
+            (header::REFERRER_POLICY, HeaderValue::from_static("strict-origin-when-cross-origin")),
+            (header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff")),
+        ];
+        (self.status, headers, Html(html)).into_response()
+    }
+}

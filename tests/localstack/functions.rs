@@ -1,0 +1,118 @@
+//! Runs the binaries that `sam build` made under cargo-lambda's Runtime API.
+
+use std::{fs, process::Stdio, sync::Arc};
+
+use axum::Router;
+use serde_json::Value;
+use shortfuse_core::base62;
+use shortfuse_service::SystemEntropy;
+use shortfuse_store::Store;
+use shortfuse_tests::{
+    eventually,
+    process::{self, REGION, command},
+    repository,
+    template::{self, Routing},
+    transport::through_events,
+};
+use tempfile::TempDir;
+use tokio::process::Child;
+
+pub struct Functions {
+    endpoint: String,
+    port: String,
+    folder: TempDir,
+    _processes: Vec<Child>,
+}
+
+impl Functions {
+    pub async fn start() -> Arc<Self> {
+        let endpoint = process::endpoint();
+        let aws = process::aws(&endpoint).await;
+        // A LocalStack in Docker outlives a run.
+        let prefix = format!("test-{}", base62::random(8, &SystemEntropy).to_lowercase());
+        Store::new(aws_sdk_dynamodb::Client::new(&aws), &prefix, REGION)
+            .create_missing_tables()
+            .await
+            .unwrap();
+        let secret = aws_sdk_secretsmanager::Client::new(&aws).create_secret().name(&prefix);
+        secret.secret_string(base62::random(64, &SystemEntropy)).send().await.unwrap();
+
+        let (folder, port) = (TempDir::new().unwrap(), process::free_port().to_string());
+        let mut watch = command("cargo-lambda", &endpoint);
+        watch.args([
+            "lambda",
+            "watch",
+            "--only-lambda-apis",
+            "--ignore-changes",
+            "-A",
+            "127.0.0.1",
+            "-P",
+            &port,
+        ]);
+        let mut processes = vec![process::spawn(watch.stdout(Stdio::null()))];
+        eventually("cargo lambda watch listens", 60, async || {
+            tokio::net::TcpStream::connect(format!("127.0.0.1:{port}")).await.ok()
+        })
+        .await;
+
+        let log =
+            fs::File::options().create(true).append(true).open(folder.path().join("log")).unwrap();
+        for (resource, function) in
+            template::resources(&template::load("template.yaml"), "AWS::Serverless::Function")
+        {
+            let name = function["Metadata"]["BuildProperties"]["Binary"].as_str().unwrap();
+            let mut binary =
+                command(repository(&format!(".aws-sam/build/{resource}/bootstrap")), &endpoint);
+            binary.stdout(log.try_clone().unwrap()).envs([
+                ("AWS_LAMBDA_RUNTIME_API", format!("127.0.0.1:{port}/.rt/{name}").as_str()),
+                ("AWS_LAMBDA_FUNCTION_NAME", name),
+                ("AWS_LAMBDA_FUNCTION_VERSION", "1"),
+                ("AWS_LAMBDA_FUNCTION_MEMORY_SIZE", "512"),
+                ("SHORTFUSE_TABLE_PREFIX", &prefix),
+                ("SHORTFUSE_CODE_KEY_SECRET", &prefix),
+                ("SHORTFUSE_SHORT_URL", "https://go.example"),
+                ("SHORTFUSE_STORE_TIMEOUT_MS", "20000"),
+                ("SHORTFUSE_LOG", "trace"),
+            ]);
+            processes.push(process::spawn(&mut binary));
+        }
+        Arc::new(Self { endpoint, port, folder, _processes: processes })
+    }
+
+    pub async fn invoke(&self, function: &str, event: Value) -> Value {
+        let file = tempfile::NamedTempFile::new_in(self.folder.path()).unwrap();
+        fs::write(&file, event.to_string()).unwrap();
+        let mut invoke = command("cargo-lambda", &self.endpoint);
+        invoke
+            .args([
+                "lambda",
+                "invoke",
+                function,
+                "-A",
+                "127.0.0.1",
+                "-P",
+                &self.port,
+                "--data-file",
+            ])
+            .arg(file.path());
+        serde_json::from_str(&process::output(&mut invoke).await).unwrap()
+    }
+
+    /// Stands in for the template's HTTP API with this logical ID.
+    pub fn api(self: &Arc<Self>, api: &str) -> Router {
+        let (functions, routing) = (self.clone(), Arc::new(Routing::of(api)));
+        through_events(move |event| {
+            let (method, path) = (
+                event["requestContext"]["http"]["method"].as_str().unwrap(),
+                event["rawPath"].as_str().unwrap(),
+            );
+            let (functions, function) =
+                (functions.clone(), routing.function(method, path).to_owned());
+            async move { functions.invoke(&function, event).await }
+        })
+    }
+
+    pub fn logs(&self) -> String {
+        fs::read_to_string(self.folder.path().join("log")).unwrap()
+    }
+}

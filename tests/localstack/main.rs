@@ -1,0 +1,35 @@
+//! The real function binaries, invoked through `cargo lambda invoke`, against LocalStack.
+
+mod functions;
+
+use serde_json::json;
+use shortfuse_tests::{Client, journey::Deployment, transport::sample_event};
+
+use functions::Functions;
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_binaries_serve_the_journey() {
+    let functions = Functions::start().await;
+    let issued = functions.invoke("manage", sample_event("issue-admin-key")).await;
+    let admin_key = issued["key"].as_str().unwrap();
+    let deployment = Deployment {
+        admin: Client::new(functions.api("Api")).with_token(admin_key),
+        visitor: Client::new(functions.api("ShortApi")),
+    };
+
+    for (function, status) in [("create", 201), ("redirect", 302), ("manage", 200)] {
+        let mut event = sample_event(function);
+        event["headers"]["authorization"] = json!(format!("Bearer {admin_key}"));
+        assert_eq!(functions.invoke(function, event).await["statusCode"], status, "{function}");
+    }
+    deployment.links().await;
+    deployment.accounts().await;
+
+    let logs = functions.logs();
+    assert!(
+        logs.lines().all(|line| serde_json::from_str::<serde_json::Value>(line).is_ok()),
+        "{logs}"
+    );
+    assert!(logs.contains(r#""route":"/v1/links""#), "{logs}");
+    assert!(!logs.contains(admin_key) && !logs.contains("198.51.100.77"), "{logs}");
+}

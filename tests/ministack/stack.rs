@@ -1,0 +1,85 @@
+//! A stack in MiniStack, driven as the manual tells an engineer to.
+
+use axum::Router;
+use serde_json::Value;
+use shortfuse_tests::{
+    process::{self, command},
+    repository,
+    transport::over_http,
+};
+
+pub struct Stack {
+    endpoint: String,
+    name: String,
+    outputs: Vec<Value>,
+}
+
+impl Stack {
+    pub async fn deploy(name: &str, parameters: &[&str]) -> Self {
+        let mut stack =
+            Self { endpoint: process::endpoint(), name: name.to_owned(), outputs: Vec::new() };
+        stack.python("boto3.client('s3').create_bucket(Bucket=argument)", "artifacts").await;
+        let mut arguments = vec![
+            "deploy",
+            "--s3-bucket",
+            "artifacts",
+            "--no-confirm-changeset",
+            "--no-progressbar",
+        ];
+        arguments.extend(["--capabilities", "CAPABILITY_IAM", "CAPABILITY_AUTO_EXPAND"]);
+        // The emulator takes about 100 ms a call, and longer under parallel ones.
+        arguments.extend(["--parameter-overrides", "StoreTimeoutMs=5000"]);
+        stack.sam(&[&arguments, parameters].concat()).await;
+        stack.outputs =
+            serde_json::from_str(&stack.sam(&["list", "stack-outputs", "--output", "json"]).await)
+                .unwrap();
+        stack
+    }
+
+    pub fn output(&self, key: &str) -> String {
+        let output = self
+            .outputs
+            .iter()
+            .find(|output| output["OutputKey"] == key)
+            .unwrap_or_else(|| panic!("no output {key}"));
+        output["OutputValue"].as_str().unwrap().to_owned()
+    }
+
+    /// The HTTP API whose URL is in this output.
+    pub fn api(&self, key: &str) -> Router {
+        over_http(&self.endpoint, Some(self.output(key).split_once("://").unwrap().1.to_owned()))
+    }
+
+    pub async fn admin_key(&self) -> String {
+        let reply = self
+            .sam(&[
+                "remote",
+                "invoke",
+                "ManageFunction",
+                "--event-file",
+                "events/issue-admin-key.json",
+            ])
+            .await;
+        serde_json::from_str::<Value>(&reply).unwrap()["key"]
+            .as_str()
+            .unwrap_or_else(|| panic!("{reply}"))
+            .to_owned()
+    }
+
+    /// Runs a few lines of boto3, for the services that the product has no client for.
+    pub async fn python(&self, script: &str, argument: &str) -> String {
+        let script = format!("import boto3, json, sys\nargument = sys.argv[1]\n{script}");
+        process::output(
+            command(repository(".tools/ministack/bin/python"), &self.endpoint)
+                .args(["-c", &script, argument]),
+        )
+        .await
+    }
+
+    async fn sam(&self, arguments: &[&str]) -> String {
+        process::output(
+            command("sam", &self.endpoint).args(arguments).args(["--stack-name", &self.name]),
+        )
+        .await
+    }
+}

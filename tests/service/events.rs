@@ -1,0 +1,88 @@
+//! Lambda's events, through the code that the binaries run.
+
+use axum::Router;
+use serde_json::{Value, json};
+use shortfuse_runtime::http;
+use shortfuse_tests::{TestApp, repository, transport::sample_event};
+
+async fn answer(router: &Router, event: Value) -> Value {
+    json!(http::answer(router, serde_json::from_value(event).unwrap()).await.unwrap())
+}
+
+#[tokio::test]
+async fn every_sample_event_works() {
+    let app = TestApp::new().await;
+    let mut used = Vec::new();
+    let mut event = |name: &str| {
+        used.push(format!("{name}.json"));
+        sample_event(name)
+    };
+    let issued =
+        shortfuse_manage::handle(&app.main.api, &app.main.service, event("issue-admin-key"))
+            .await
+            .unwrap();
+    for (name, router, status) in [
+        ("create", &app.main.api, 201),
+        ("redirect", &app.main.short, 302),
+        ("manage", &app.main.api, 200),
+    ] {
+        let mut event = event(name);
+        event["headers"]["authorization"] =
+            json!(format!("Bearer {}", issued["key"].as_str().unwrap()));
+        assert_eq!(answer(router, event).await["statusCode"], status, "{name}");
+    }
+    for file in std::fs::read_dir(repository("events")).unwrap() {
+        let name = file.unwrap().file_name().into_string().unwrap();
+        assert!(used.contains(&name), "no test loads events/{name}");
+    }
+}
+
+#[tokio::test]
+async fn no_path_query_or_host_can_make_a_function_panic() {
+    let app = TestApp::new().await;
+    app.owner.link("sale", crate::URL).await;
+    let long = "é".repeat(20_000);
+    for (path, query, host, status) in [
+        ("/sale", "a b=\"<{é}>\"#`\\[]", "go.example", 302),
+        ("/sale", "", "bad host[", 302),
+        ("/sale?", "", "go.example", 302),
+        ("/%73ale", "", "go.example", 404),
+        ("/a b\n<>#é\\[]{}|^`", "", "go.example", 404),
+        ("", "", "go.example", 404),
+        ("//[", "", "go.example", 404),
+        (&long, "", "go.example", 414),
+    ] {
+        let mut event = sample_event("redirect");
+        (event["rawPath"], event["rawQueryString"], event["headers"]["host"]) =
+            (json!(path), json!(query), json!(host));
+        assert_eq!(answer(&app.main.short, event).await["statusCode"], status, "{path} {query}");
+    }
+}
+
+#[tokio::test]
+async fn a_function_url_delivers_its_path_still_encoded() {
+    let app = TestApp::new().await;
+    app.owner.link("sale", crate::URL).await;
+    let mut event = sample_event("redirect");
+    event["rawPath"] = json!("/%73ale");
+    event["requestContext"]["domainName"] = json!("abc.lambda-url.us-east-1.on.aws");
+    assert_eq!(answer(&app.main.short, event).await["headers"]["location"], crate::URL);
+}
+
+#[tokio::test]
+async fn the_network_comes_from_the_event_and_a_request_cannot_be_a_task() {
+    let app = TestApp::with(|settings| settings.rate_limits = Some(Default::default())).await;
+    let mut event = sample_event("create");
+    event["headers"]["authorization"] = json!(format!("Bearer {}", app.keys.owner_key));
+    event["headers"]["x-forwarded-for"] = json!("203.0.113.9");
+    assert_eq!(answer(&app.main.api, event).await["statusCode"], 201);
+    let stored = app.everything_stored();
+    assert!(stored.contains("198.51.100.0/24") && !stored.contains("203.0.113."));
+
+    let mut event = sample_event("manage");
+    event["body"] = json!(sample_event("issue-admin-key").to_string());
+    assert_eq!(
+        shortfuse_manage::handle(&app.main.api, &app.main.service, event).await.unwrap()["statusCode"],
+        401
+    );
+}

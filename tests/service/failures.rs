@@ -1,0 +1,87 @@
+//! A failing store gives a quick 503: never a 404, and never a false 201.
+
+use std::time::Duration;
+
+use serde_json::json;
+use shortfuse::dev::{App, embedded};
+use shortfuse_service::World;
+use shortfuse_store::Store;
+use shortfuse_tests::{Client, TestApp, faults::Fault};
+
+use crate::URL;
+
+#[tokio::test]
+async fn every_route_answers_503() {
+    let app = TestApp::new().await;
+    app.owner.link("sale", URL).await;
+    for (what, fault) in
+        [("", (|| Fault::ServerError) as fn() -> Fault), ("shortfuse-links", || Fault::Throttle)]
+    {
+        app.faults.always(what, fault);
+        let owner = &app.owner;
+        for call in [
+            owner.post("/v1/links", json!({ "url": URL })),
+            owner.get("/v1/links"),
+            owner.get("/v1/links/sale"),
+            owner.delete("/v1/links/sale"),
+        ] {
+            let reply = call.await;
+            assert!(!reply.problem(503, "unavailable").to_string().contains("Exception"));
+            assert_eq!(reply.header("retry-after"), "1");
+        }
+        for path in ["/sale", "/unknown"] {
+            assert_eq!(
+                app.visitor.get(path).await.page(503, "try again").header("cache-control"),
+                "no-store"
+            );
+        }
+    }
+    app.faults.clear();
+    app.visitor.get("/sale").await.redirects_to(URL);
+    assert_eq!(app.link_count(), 1);
+}
+
+/// Tokio's clock is paused, so this counts the time-outs that pass and not the machine's speed.
+#[tokio::test(start_paused = true)]
+async fn a_silent_store_costs_one_time_out() {
+    let app = TestApp::new().await;
+    let store = Store::new(
+        embedded::client(app.faults.clone(), Duration::from_millis(1500)),
+        embedded::TABLE_PREFIX,
+        embedded::REGION,
+    );
+    let silent = App::new(store, app.settings.clone(), World::real(), app.secret("k"));
+    app.faults.always("", || Fault::Hang);
+    for call in [
+        Client::new(silent.short).get("/sale"),
+        app.owner.on(&silent.api).post("/v1/links", json!({ "url": URL })),
+    ] {
+        tokio::time::timeout(Duration::from_millis(1600), call)
+            .await
+            .expect("it kept waiting")
+            .expect(503);
+    }
+}
+
+#[tokio::test]
+async fn a_lost_reply_or_a_conflict_still_makes_exactly_one_link() {
+    for fault in [Fault::LostReply, Fault::Conflict, Fault::Throttle] {
+        let app = TestApp::new().await;
+        app.faults.once("link#default/sale", fault);
+        app.owner.link("sale", URL).await;
+        assert_eq!(app.link_count(), 1);
+    }
+}
+
+#[tokio::test]
+async fn a_lost_reply_spends_one_click_and_a_failed_count_redirects_nobody() {
+    let app = TestApp::new().await;
+    app.owner.create(json!({ "url": URL, "alias": "twice", "click_limit": 2 })).await;
+    app.faults.always("UpdateItem", || Fault::ServerError);
+    app.visitor.get("/twice").await.page(503, "try again");
+    for _ in 0..2 {
+        app.faults.once("UpdateItem", Fault::LostReply);
+        app.visitor.get("/twice").await.redirects_to(URL);
+    }
+    app.visitor.get("/twice").await.expect(410);
+}

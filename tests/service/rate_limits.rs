@@ -1,0 +1,95 @@
+use futures::future::join_all;
+use serde_json::json;
+use shortfuse_core::limits::RateLimits;
+use shortfuse_tests::{Client, Reply, TestApp};
+
+const LIMITS: RateLimits =
+    RateLimits { free_account: 2, paid_account: 100, network: 100, destination_domain: 100 };
+
+async fn app(limits: RateLimits) -> TestApp {
+    TestApp::with(|settings| settings.rate_limits = Some(limits)).await
+}
+
+async fn create(client: &Client, address: &str, host: &str) -> Reply {
+    client
+        .post("/v1/links", json!({ "url": format!("https://{host}/") }))
+        .from(address)
+        .header("x-forwarded-for", "192.0.2.1")
+        .await
+}
+
+#[tokio::test]
+async fn an_accounts_limit_is_shared_between_environments() {
+    let app = app(RateLimits { paid_account: 5, ..LIMITS }).await;
+    app.clock.advance("45s");
+    let clients: Vec<_> = (0..20).map(|_| app.owner.on(&app.another_environment().api)).collect();
+    let replies =
+        join_all(clients.iter().map(|client| create(client, "198.51.100.7", "a.example"))).await;
+    assert_eq!(
+        (replies.iter().filter(|reply| reply.status == 201).count(), app.link_count()),
+        (5, 5)
+    );
+    for refused in replies.iter().filter(|reply| reply.status != 201) {
+        assert!(
+            refused.problem(429, "rate-limited")["detail"].as_str().unwrap().contains("account")
+        );
+        assert_eq!(refused.header("retry-after"), "15");
+    }
+    app.clock.advance("15s");
+    create(&app.owner, "198.51.100.7", "a.example").await.expect(201);
+}
+
+#[tokio::test]
+async fn a_network_is_limited_across_accounts_and_no_address_is_stored() {
+    let app = app(RateLimits { network: 1, ..LIMITS }).await;
+    for (first, neighbour) in
+        [("198.51.100.77", "198.51.100.78"), ("2001:db8:1:2::77", "2001:db8:1:3::78")]
+    {
+        create(&app.owner, first, "a.example").await.expect(201);
+        create(&app.admin, neighbour, "b.example").await.problem(429, "rate-limited");
+        assert!(!app.everything_stored().contains(first));
+    }
+}
+
+#[tokio::test]
+async fn a_destination_is_limited_by_its_registered_domain_and_refusals_do_not_count() {
+    let app = app(RateLimits { destination_domain: 3, ..LIMITS }).await;
+    let (_, free) = app.admin.new_owner(json!({ "name": "Free" })).await;
+    for status in [201, 201, 429, 429, 429] {
+        create(&free, "198.51.100.7", "a.shop.co.uk").await.expect(status);
+    }
+    create(&app.owner, "203.0.113.7", "b.shop.co.uk").await.expect(201);
+    create(&app.owner, "203.0.113.7", "c.shop.co.uk.").await.expect(429);
+    create(&app.owner, "203.0.113.7", "other.co.uk").await.expect(201);
+}
+
+#[tokio::test]
+async fn an_admin_can_raise_an_owners_limits() {
+    let app = app(RateLimits { network: 1, destination_domain: 1, ..LIMITS }).await;
+    let (id, owner) = app.admin.new_owner(json!({ "name": "Bulk" })).await;
+    app.admin
+        .patch(
+            &format!("/v1/owners/{id}"),
+            json!({ "writes_per_minute": 4, "trusted_hosts": ["a.example"] }),
+        )
+        .await
+        .expect(200);
+    for status in [201, 201, 201, 201, 429] {
+        create(&owner, "198.51.100.7", "a.example").await.expect(status);
+    }
+}
+
+#[tokio::test]
+async fn a_limited_owner_can_still_replay_and_take_links_down() {
+    let app = app(RateLimits { paid_account: 1, ..LIMITS }).await;
+    for _ in 0..2 {
+        app.owner
+            .post("/v1/links", json!({ "url": crate::URL, "alias": "sale" }))
+            .header("idempotency-key", "k")
+            .await
+            .expect(201);
+    }
+    app.owner.patch("/v1/links/sale", json!({ "title": "t" })).await.problem(429, "rate-limited");
+    app.owner.patch("/v1/links/sale", json!({ "status": "disabled" })).await.expect(200);
+    app.owner.delete("/v1/links/sale").await.expect(204);
+}

@@ -1,0 +1,80 @@
+//! Data outlives releases, in both directions.
+
+use serde_json::{Value, json};
+use shortfuse_store::Table;
+use shortfuse_tests::{TestApp, repository};
+
+use crate::URL;
+
+fn set(app: &TestApp, attribute: &str, value: Value) {
+    let update = json!({
+        "Key": { "pk": { "S": "link#default/sale" }, "sk": { "S": "link" } }, "UpdateExpression": "SET #a = :a",
+        "ExpressionAttributeNames": { "#a": attribute }, "ExpressionAttributeValues": { ":a": value },
+    });
+    app.raw("UpdateItem", Table::Links, update);
+}
+
+#[tokio::test]
+async fn an_edit_keeps_attributes_that_this_release_does_not_know() {
+    let app = TestApp::new().await;
+    app.owner.link("sale", URL).await;
+    let novelty = json!({ "M": { "bytes": { "B": "AAE=" }, "set": { "SS": ["a"] }, "numbers": { "NS": ["1"] }, "big": { "N": "123456789012345678901234567890" } } });
+    set(&app, "novelty", novelty.clone());
+    app.owner.patch("/v1/links/sale", json!({ "title": "edited" })).await.expect(200);
+    assert!(
+        app.items(Table::Links)
+            .iter()
+            .any(|item| item["novelty"] == novelty && item["title"]["S"] == "edited")
+    );
+    app.visitor.get("/sale").await.redirects_to(URL);
+}
+
+#[tokio::test]
+async fn an_item_of_a_newer_format_is_not_guessed_at() {
+    let app = TestApp::new().await;
+    app.owner.link("sale", URL).await;
+    set(&app, "format", json!({ "N": "99" }));
+    app.visitor.get("/sale").await.expect(503);
+    app.owner.delete("/v1/links/sale").await.expect(503);
+}
+
+/// The fixture is a dump of real tables. It is never regenerated: a new format adds another.
+#[tokio::test]
+async fn format_1_opens_whole() {
+    let app = TestApp::new().await;
+    let fixture: Value =
+        serde_json::from_slice(&std::fs::read(repository("tests/fixtures/format-1.json")).unwrap())
+            .unwrap();
+    for table in Table::ALL {
+        for item in fixture["tables"][table.suffix()].as_array().into_iter().flatten() {
+            app.raw("PutItem", *table, json!({ "Item": item }));
+        }
+    }
+    for exchange in fixture["answers"].as_array().unwrap() {
+        let caller = app.stranger.with_token(exchange["key"].as_str().unwrap());
+        let reply = match exchange.get("post") {
+            Some(body) => caller
+                .post("/v1/links", body.clone())
+                .header("idempotency-key", "fixture")
+                .await
+                .json(201),
+            None => caller.get(exchange["path"].as_str().unwrap()).await.json(200),
+        };
+        assert_holds(&reply, &exchange["reply"]);
+    }
+    app.visitor.get("/everything").await.expect(307);
+}
+
+/// Later releases may add fields.
+fn assert_holds(actual: &Value, expected: &Value) {
+    match expected {
+        Value::Object(fields) => {
+            fields.iter().for_each(|(name, value)| assert_holds(&actual[name], value))
+        }
+        Value::Array(items) => {
+            assert_eq!(actual.as_array().map(Vec::len), Some(items.len()), "{actual}");
+            items.iter().enumerate().for_each(|(index, item)| assert_holds(&actual[index], item));
+        }
+        _ => assert_eq!(actual, expected),
+    }
+}

@@ -1,0 +1,110 @@
+//! The templates, held to the code.
+
+use serde_json::{Value, json};
+use shortfuse::dev::App;
+use shortfuse_core::{budget, destination, limits::RateLimits};
+use shortfuse_store::Table;
+use shortfuse_tests::{
+    TestApp,
+    template::{Routing, load, resources},
+};
+
+fn key_schema(partition: &str, sort: &str) -> Value {
+    json!([{ "AttributeName": partition, "KeyType": "HASH" }, { "AttributeName": sort, "KeyType": "RANGE" }])
+}
+
+#[test]
+fn the_tables_are_the_codes() {
+    let data = load("infra/data.yaml");
+    let declared: Vec<_> =
+        resources(&data, "AWS::DynamoDB::GlobalTable").map(|(_, table)| table).collect();
+    assert_eq!(declared.len(), Table::ALL.len());
+    for table in Table::ALL {
+        let name = format!("${{Prefix}}-{}", table.suffix());
+        let resource = declared
+            .iter()
+            .find(|resource| resource["Properties"]["TableName"]["Sub"] == name)
+            .expect(&name);
+        let properties = &resource["Properties"];
+        let indexes = table.indexes().iter().map(|index| index.names()).map(|(name, partition, sort)| {
+            json!({ "IndexName": name, "KeySchema": key_schema(partition, sort), "Projection": { "ProjectionType": "KEYS_ONLY" } })
+        });
+        assert_eq!(properties["KeySchema"], key_schema("pk", "sk"));
+        assert_eq!(
+            properties.get("GlobalSecondaryIndexes").unwrap_or(&json!([])),
+            &indexes.collect::<Value>(),
+            "{name}"
+        );
+        assert_eq!(
+            properties["TimeToLiveSpecification"],
+            json!({ "AttributeName": "ttl", "Enabled": true })
+        );
+        assert!(
+            !table.is_streamed()
+                || properties["StreamSpecification"]["StreamViewType"] == "NEW_AND_OLD_IMAGES"
+        );
+
+        if ![Table::Requests, Table::Limits].contains(table) {
+            assert_eq!(
+                (&resource["DeletionPolicy"], &resource["UpdateReplacePolicy"]),
+                (&json!("RetainExceptOnCreate"), &json!("Retain"))
+            );
+            assert_eq!(
+                properties["Replicas"][0]["PointInTimeRecoverySpecification"]["PointInTimeRecoveryEnabled"],
+                true
+            );
+        }
+    }
+    assert_eq!(data["Resources"]["CodeKey"]["DeletionPolicy"], "RetainExceptOnCreate");
+}
+
+#[test]
+fn the_parameters_have_the_codes_defaults_and_bounds() {
+    let (parameters, limits) = (&load("template.yaml")["Parameters"], RateLimits::default());
+    for (name, field, expected) in [
+        ("EdgeTtl", "Default", json!(budget::Budget::default().edge_seconds())),
+        ("EdgeTtl", "MaxValue", json!(budget::LONGEST_EDGE_SECONDS)),
+        ("UrlLengthLimit", "MinValue", json!(destination::LENGTH_LIMITS.start())),
+        ("UrlLengthLimit", "MaxValue", json!(destination::LENGTH_LIMITS.end())),
+        ("FreeAccountLimit", "Default", json!(limits.free_account)),
+        ("PaidAccountLimit", "Default", json!(limits.paid_account)),
+        ("NetworkLimit", "Default", json!(limits.network)),
+        ("DestinationLimit", "Default", json!(limits.destination_domain)),
+    ] {
+        assert_eq!(parameters[name][field], expected, "{name}");
+    }
+}
+
+#[tokio::test]
+async fn the_api_sends_each_route_to_the_function_that_has_it() {
+    let routing = Routing::of("Api");
+    for (function, routes) in App::routes_by_function(&TestApp::new().await.main.codes) {
+        for (path, methods) in json!(routes.into_openapi().paths).as_object().unwrap() {
+            for method in methods.as_object().unwrap().keys() {
+                assert_eq!(
+                    routing.function(&method.to_uppercase(), path),
+                    function,
+                    "{method} {path}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn the_redirect_function_can_write_only_counters() {
+    let template = load("template.yaml");
+    let policies =
+        template["Resources"]["RedirectFunction"]["Properties"]["Policies"].as_array().unwrap();
+    for statement in policies.iter().flat_map(|policy| policy["Statement"].as_array().unwrap()) {
+        let only_reads = statement["Action"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .all(|action| action == "dynamodb:GetItem" || action == "dynamodb:Query");
+        assert!(
+            only_reads || statement["Resource"]["Sub"].as_str().unwrap().ends_with("-counters"),
+            "{statement}"
+        );
+    }
+}

@@ -1,0 +1,220 @@
+use std::net::IpAddr;
+
+use axum::{
+    Router,
+    body::Body,
+    http::{HeaderMap, Method, Request, request::Builder},
+};
+use futures::future::BoxFuture;
+use serde_json::{Value, json};
+use shortfuse_core::network::Network;
+use tower::ServiceExt;
+
+pub const BROWSER: &str = "Mozilla/5.0 (X11; Linux x86_64; rv:133.0) Gecko/20100101 Firefox/133.0";
+
+#[derive(Clone)]
+pub struct Client {
+    router: Router,
+    token: Option<String>,
+}
+
+impl Client {
+    pub fn new(router: Router) -> Self {
+        Self { router, token: None }
+    }
+
+    pub fn with_token(&self, token: &str) -> Self {
+        Self { router: self.router.clone(), token: Some(token.to_owned()) }
+    }
+
+    /// The same caller, talking to another environment.
+    pub fn on(&self, router: &Router) -> Self {
+        Self { router: router.clone(), token: self.token.clone() }
+    }
+
+    pub fn call(&self, method: Method, path: &str) -> Call {
+        let call = Call {
+            router: self.router.clone(),
+            request: Request::builder().method(method).uri(path),
+            body: Vec::new(),
+        };
+        match &self.token {
+            Some(token) => call.header("authorization", &format!("Bearer {token}")),
+            None => call.header("user-agent", BROWSER),
+        }
+    }
+
+    pub fn get(&self, path: &str) -> Call {
+        self.call(Method::GET, path)
+    }
+
+    pub fn head(&self, path: &str) -> Call {
+        self.call(Method::HEAD, path)
+    }
+
+    pub fn post(&self, path: &str, body: Value) -> Call {
+        self.call(Method::POST, path)
+            .header("content-type", "application/json")
+            .body(body.to_string())
+    }
+
+    pub fn patch(&self, path: &str, body: Value) -> Call {
+        self.call(Method::PATCH, path)
+            .header("content-type", "application/merge-patch+json")
+            .body(body.to_string())
+    }
+
+    pub fn delete(&self, path: &str) -> Call {
+        self.call(Method::DELETE, path)
+    }
+
+    pub fn submit(&self, path: &str, fields: &[(&str, &str)]) -> Call {
+        let body = serde_urlencoded::to_string(fields).unwrap();
+        self.call(Method::POST, path)
+            .header("content-type", "application/x-www-form-urlencoded")
+            .body(body)
+    }
+
+    /// Creates a link and returns it.
+    pub async fn create(&self, body: Value) -> Value {
+        self.post("/v1/links", body).await.json(201)
+    }
+
+    /// Creates a link with this alias and returns it.
+    pub async fn link(&self, alias: &str, url: &str) -> Value {
+        self.create(json!({ "alias": alias, "url": url })).await
+    }
+
+    /// The `status` of one of this caller's links.
+    pub async fn status_of(&self, code: &str) -> String {
+        self.get(&format!("/v1/links/{code}")).await.json(200)["status"]
+            .as_str()
+            .unwrap()
+            .to_owned()
+    }
+
+    /// The items of a list's first page.
+    pub async fn items(&self, path: &str) -> Vec<Value> {
+        self.get(path).await.json(200)["items"].as_array().unwrap().clone()
+    }
+
+    /// As an admin: makes an owner, and returns its ID and a caller with a key of its own.
+    pub async fn new_owner(&self, owner: Value) -> (String, Self) {
+        let id = self.post("/v1/owners", owner).await.json(201)["id"].as_str().unwrap().to_owned();
+        let caller = self.new_key(&id, json!({})).await;
+        (id, caller)
+    }
+
+    pub async fn new_key(&self, owner: &str, key: Value) -> Self {
+        self.with_token(
+            self.post(&format!("/v1/owners/{owner}/keys"), key).await.json(201)["key"]
+                .as_str()
+                .unwrap(),
+        )
+    }
+
+    /// Presses the button on an interstitial.
+    pub async fn go_on(&self, page: &Reply) -> Reply {
+        self.submit("/-/continue", &[("link", page.field("link")), ("shown", page.field("shown"))])
+            .await
+    }
+}
+
+pub struct Call {
+    router: Router,
+    request: Builder,
+    body: Vec<u8>,
+}
+
+impl Call {
+    pub fn header(mut self, name: &'static str, value: &str) -> Self {
+        self.request.headers_mut().unwrap().insert(name, value.parse().unwrap());
+        self
+    }
+
+    pub fn body(self, body: impl Into<Vec<u8>>) -> Self {
+        Self { body: body.into(), ..self }
+    }
+
+    pub fn from(self, address: &str) -> Self {
+        Self {
+            request: self.request.extension(Network::from(address.parse::<IpAddr>().unwrap())),
+            ..self
+        }
+    }
+}
+
+impl IntoFuture for Call {
+    type Output = Reply;
+    type IntoFuture = BoxFuture<'static, Reply>;
+
+    fn into_future(self) -> Self::IntoFuture {
+        Box::pin(async move {
+            let request = self.request.body(Body::from(self.body)).unwrap();
+            let (parts, body) = self.router.oneshot(request).await.unwrap().into_parts();
+            let text =
+                String::from_utf8_lossy(&axum::body::to_bytes(body, usize::MAX).await.unwrap())
+                    .into_owned();
+            Reply { status: parts.status.as_u16(), headers: parts.headers, text }
+        })
+    }
+}
+
+#[derive(Debug)]
+pub struct Reply {
+    pub status: u16,
+    pub headers: HeaderMap,
+    pub text: String,
+}
+
+impl Reply {
+    /// Empty when the header is absent.
+    pub fn header(&self, name: &str) -> &str {
+        self.headers.get(name).map_or("", |value| value.to_str().unwrap())
+    }
+
+    #[track_caller]
+    pub fn expect(&self, status: u16) -> &Self {
+        assert_eq!(self.status, status, "{}", self.text);
+        self
+    }
+
+    #[track_caller]
+    pub fn json(&self, status: u16) -> Value {
+        serde_json::from_str(&self.expect(status).text).unwrap()
+    }
+
+    #[track_caller]
+    pub fn problem(&self, status: u16, name: &str) -> Value {
+        let problem = self.json(status);
+        assert_eq!(self.header("content-type"), "application/problem+json");
+        assert_eq!(
+            (&problem["type"], &problem["status"]),
+            (&json!(format!("/problems/{name}")), &json!(status)),
+            "{problem}"
+        );
+        problem
+    }
+
+    #[track_caller]
+    pub fn redirects_to(&self, url: &str) {
+        assert_eq!(self.expect(302).header("location"), url);
+    }
+
+    /// A page with this status that holds `text`, and no redirect.
+    #[track_caller]
+    pub fn page(&self, status: u16, text: &str) -> &Self {
+        assert!(self.expect(status).text.contains(text), "no `{text}` in: {}", self.text);
+        assert_eq!(self.header("location"), "");
+        self
+    }
+
+    /// The value of a hidden form field.
+    pub fn field(&self, name: &str) -> &str {
+        let (_, rest) = self
+            .text
+            .split_once(&format!("name=\"{name}\" value=\""))
+            .unwrap_or_else(|| panic!("no field {name} in {}", self.text));
+        rest.split('"').next().unwrap()
+    }
+}

@@ -1,0 +1,129 @@
+//! A proxy between the real SDK and the database, which records requests and can spoil them.
+
+use std::sync::{Arc, Mutex};
+
+use aws_smithy_runtime_api::client::{
+    http::{HttpConnector, HttpConnectorFuture},
+    orchestrator::{HttpRequest, HttpResponse},
+    result::ConnectorError,
+};
+use dynoxide::Database;
+use futures::future::BoxFuture;
+use serde_json::json;
+use shortfuse::dev::embedded::{Embedded, operation};
+
+pub enum Fault {
+    ServerError,
+    Throttle,
+    /// No answer ever comes.
+    Hang,
+    /// The request takes effect, and its reply is lost.
+    LostReply,
+    /// DynamoDB's answer to a transaction that met another.
+    Conflict,
+    /// This happens first, then the request goes through.
+    Before(BoxFuture<'static, ()>),
+    /// The request goes through, and this happens before its reply arrives.
+    After(BoxFuture<'static, ()>),
+}
+
+#[derive(Debug, Clone)]
+pub struct Seen {
+    pub operation: String,
+    pub body: String,
+}
+
+impl Seen {
+    /// Whether the request is this operation, or holds this text, such as a table's name.
+    pub fn is(&self, what: &str) -> bool {
+        self.operation == what || self.body.contains(what)
+    }
+}
+
+type Rule = Box<dyn FnMut(&Seen) -> Option<Fault> + Send>;
+
+#[derive(Clone)]
+pub struct Faults {
+    database: Embedded,
+    rule: Arc<Mutex<Option<Rule>>>,
+    seen: Arc<Mutex<Vec<Seen>>>,
+}
+
+impl std::fmt::Debug for Faults {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("Faults")
+    }
+}
+
+impl Faults {
+    pub fn around(database: Database) -> Self {
+        Self { database: Embedded(database), rule: Arc::default(), seen: Arc::default() }
+    }
+
+    pub fn set(&self, rule: impl FnMut(&Seen) -> Option<Fault> + Send + 'static) {
+        *self.rule.lock().unwrap() = Some(Box::new(rule));
+    }
+
+    /// Spoils every request that [is](Seen::is) `what`.
+    pub fn always(&self, what: &'static str, fault: fn() -> Fault) {
+        self.set(move |seen| seen.is(what).then(fault));
+    }
+
+    /// Spoils the next request that [is](Seen::is) `what`.
+    pub fn once(&self, what: &'static str, fault: Fault) {
+        let mut fault = Some(fault);
+        self.set(move |seen| fault.take_if(|_| seen.is(what)));
+    }
+
+    pub fn clear(&self) {
+        *self.rule.lock().unwrap() = None;
+    }
+
+    /// The requests since the last call.
+    pub fn take_seen(&self) -> Vec<Seen> {
+        std::mem::take(&mut self.seen.lock().unwrap())
+    }
+}
+
+impl HttpConnector for Faults {
+    fn call(&self, request: HttpRequest) -> HttpConnectorFuture {
+        let body = String::from_utf8_lossy(request.body().bytes().unwrap_or_default()).into_owned();
+        let seen = Seen { operation: operation(&request).to_owned(), body };
+        let fault = self.rule.lock().unwrap().as_mut().and_then(|rule| rule(&seen));
+        self.seen.lock().unwrap().push(seen);
+        let database = self.database.clone();
+        HttpConnectorFuture::new(async move {
+            // Lets concurrent requests interleave at every call, as a network would.
+            tokio::task::yield_now().await;
+            match fault {
+                None => database.answer(&request),
+                Some(Fault::ServerError) => error(500, json!({ "__type": "InternalServerError" })),
+                Some(Fault::Throttle) => error(400, json!({ "__type": "ThrottlingException" })),
+                Some(Fault::Hang) => std::future::pending().await,
+                Some(Fault::LostReply) => database
+                    .answer(&request)
+                    .and(Err(ConnectorError::io("connection reset".into()))),
+                Some(Fault::Conflict) => {
+                    let reasons = json!([{ "Code": "TransactionConflict" }]);
+                    error(
+                        400,
+                        json!({ "__type": "TransactionCanceledException", "CancellationReasons": reasons }),
+                    )
+                }
+                Some(Fault::Before(meanwhile)) => {
+                    meanwhile.await;
+                    database.answer(&request)
+                }
+                Some(Fault::After(meanwhile)) => {
+                    let reply = database.answer(&request);
+                    meanwhile.await;
+                    reply
+                }
+            }
+        })
+    }
+}
+
+fn error(status: u16, body: serde_json::Value) -> Result<HttpResponse, ConnectorError> {
+    Ok(HttpResponse::new(status.try_into().unwrap(), body.to_string().into()))
+}

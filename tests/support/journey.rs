@@ -1,0 +1,100 @@
+//! What users do, in real time, against any deployment. It calls every route, so on a stack with
+//! IAM enforced it also shows that each role is wide enough.
+
+use serde_json::json;
+
+use crate::{Client, eventually};
+
+pub struct Deployment {
+    pub admin: Client,
+    pub visitor: Client,
+}
+
+impl Deployment {
+    /// Waits until the link answers with `status`, which its caches may delay.
+    pub async fn becomes(&self, code: &str, status: u16) -> crate::Reply {
+        let path = format!("/{code}");
+        eventually(&format!("{path} answers {status}"), 40, async || {
+            Some(self.visitor.get(&path).await).filter(|reply| reply.status == status)
+        })
+        .await
+    }
+
+    pub async fn links(&self) {
+        let (_, owner) = self.admin.new_owner(json!({ "name": "Shop", "plan": "paid" })).await;
+        let create = || {
+            owner
+                .post("/v1/links", json!({ "url": "https://shop.example/a?b=c+d" }))
+                .header("idempotency-key", "one")
+        };
+        let link = create().await.json(201);
+        assert_eq!(create().await.json(201), link);
+        let code = link["code"].as_str().unwrap();
+        let route = format!("/v1/links/{code}");
+        let followed = self.visitor.get(&format!("/{code}")).await;
+        followed.redirects_to("https://shop.example/a?b=c+d");
+        assert_eq!(
+            followed.header("cache-control"),
+            "public, max-age=0, s-maxage=30, stale-if-error=0"
+        );
+        self.visitor.get("/no%20such%2Flink?a=%7B").await.page(404, "does not exist");
+
+        let twin = json!({ "url": "https://shop.example/twin", "dedupe": true });
+        assert_eq!(owner.create(twin.clone()).await, owner.post("/v1/links", twin).await.json(200));
+        owner
+            .create(
+                json!({ "url": "https://shop.example/once", "alias": "once", "click_limit": 1 }),
+            )
+            .await;
+        owner
+            .post("/v1/links", json!({ "url": "https://shop.example/", "alias": "once" }))
+            .await
+            .problem(409, "alias-unavailable");
+        self.visitor.get("/once").await.redirects_to("https://shop.example/once");
+        self.visitor.get("/once").await.page(410, "no longer active");
+        assert_eq!(owner.status_of("once").await, "exhausted");
+        assert_eq!(owner.items("/v1/links").await.len(), 3);
+
+        owner.patch(&route, json!({ "url": "https://shop.example/new" })).await.expect(200);
+        let onward = self.visitor.go_on(&self.becomes(code, 200).await).await;
+        assert_eq!(onward.expect(303).header("location"), "https://shop.example/new");
+        owner.patch(&route, json!({ "status": "disabled" })).await.expect(200);
+        self.becomes(code, 410).await;
+        owner.delete(&route).await.expect(204);
+        assert_eq!(
+            owner.post(&format!("{route}/restore"), json!({})).await.json(200)["status"],
+            "disabled"
+        );
+    }
+
+    pub async fn accounts(&self) {
+        let (id, owner) = self.admin.new_owner(json!({ "name": "Team" })).await;
+        assert_eq!(
+            self.admin
+                .patch(&format!("/v1/owners/{id}"), json!({ "plan": "paid" }))
+                .await
+                .json(200)["plan"],
+            "paid"
+        );
+        assert!(self.admin.items("/v1/owners").await.iter().any(|owner| owner["id"] == id));
+        let member = owner
+            .post(
+                "/v1/owners/me/members",
+                json!({ "issuer": "https://id.example", "subject": "s" }),
+            )
+            .await
+            .json(201);
+        assert_eq!(owner.items("/v1/owners/me/members").await, std::slice::from_ref(&member));
+        owner
+            .delete(&format!("/v1/owners/me/members/{}", member["id"].as_str().unwrap()))
+            .await
+            .expect(204);
+        let key = owner.items("/v1/owners/me/keys").await.remove(0);
+        owner
+            .delete(&format!("/v1/owners/me/keys/{}", key["id"].as_str().unwrap()))
+            .await
+            .expect(204);
+        owner.get("/v1/links").await.problem(401, "unauthenticated");
+        assert_eq!(owner.get("/openapi.json").await.json(200)["openapi"], "3.1.0");
+    }
+}
