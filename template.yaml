@@ -135,13 +135,13 @@ Resources:
       CodeUri: .
       Environment:
         Variables:
-          SHORTFUSE_CODE_KEY_SECRET: !GetAtt Data.Outputs.CodeKeyArn
+          SHORTFUSE_CODE_KEY_SECRET: !Sub ${AWS::StackName}/code-key
       Policies:
         - !Ref CallerPolicy
         - Statement:
             - Effect: Allow
               Action: [secretsmanager:GetSecretValue]
-              Resource: !GetAtt Data.Outputs.CodeKeyArn
+              Resource: !GetAtt Data.Outputs.CodeKeyArnPattern
             - Effect: Allow
               Action: [dynamodb:GetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:UpdateItem]
               Resource:

@@ -150,7 +150,7 @@ Resources:
 Outputs:
   TableArnPrefix:
     Value: !Sub arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${Prefix}
-  CodeKeyArn:
-    Value: !Ref CodeKey
+  CodeKeyArnPattern:
+    Value: !Sub arn:${AWS::Partition}:secretsmanager:${AWS::Region}:${AWS::AccountId}:secret:${Prefix}/code-key-??????
   AuditStreamArn:
     Value: !GetAtt AuditTable.StreamArn

@@ -64,7 +64,7 @@ impl Functions {
             let mut binary =
                 command(repository(&format!(".aws-sam/build/{resource}/bootstrap")), &endpoint);
             binary.stdout(log.try_clone().unwrap()).envs([
-                ("AWS_LAMBDA_RUNTIME_API", format!("127.0.0.1:{port}/.rt/{name}").as_str()),
+                ("AWS_LAMBDA_RUNTIME_API", format!("http://127.0.0.1:{port}/.rt/{name}").as_str()),
                 ("AWS_LAMBDA_FUNCTION_NAME", name),
                 ("AWS_LAMBDA_FUNCTION_VERSION", "1"),
                 ("AWS_LAMBDA_FUNCTION_MEMORY_SIZE", "512"),

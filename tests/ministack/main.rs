@@ -13,8 +13,8 @@ async fn the_deployed_stack_serves_the_journey() {
         admin: Client::new(stack.api("ApiUrl")).with_token(&stack.admin_key().await),
         visitor: Client::new(stack.api("ShortUrl")),
     };
-    deployment.links().await;
-    deployment.accounts().await;
+    stack.explaining(deployment.links()).await;
+    stack.explaining(deployment.accounts()).await;
 
     // Shows that the emulator does enforce the roles: without one of its policies, a function fails.
     stack.python(DETACH_POLICIES, &stack.output("ManageFunctionName")).await;

@@ -1,12 +1,23 @@
 //! A stack in MiniStack, driven as the manual tells an engineer to.
 
+use std::panic::AssertUnwindSafe;
+
 use axum::Router;
+use futures::FutureExt;
 use serde_json::Value;
 use shortfuse_tests::{
     process::{self, command},
     repository,
     transport::over_http,
 };
+
+const PRINT_COMPLAINTS: &str = "
+logs = boto3.client('logs')
+for group in logs.describe_log_groups()['logGroups']:
+    for event in logs.filter_log_events(logGroupName=group['logGroupName'])['events']:
+        if any(word in event['message'] for word in ('ERROR', 'WARN', 'rror')):
+            print(event['message'][:600])
+";
 
 pub struct Stack {
     endpoint: String,
@@ -74,6 +85,14 @@ impl Stack {
                 .args(["-c", &script, argument]),
         )
         .await
+    }
+
+    /// Runs `test`, and shows what the functions complained of if it fails.
+    pub async fn explaining(&self, test: impl Future<Output = ()>) {
+        if let Err(panic) = AssertUnwindSafe(test).catch_unwind().await {
+            eprintln!("{}", self.python(PRINT_COMPLAINTS, "").await);
+            std::panic::resume_unwind(panic);
+        }
     }
 
     async fn sam(&self, arguments: &[&str]) -> String {

@@ -47,10 +47,10 @@ pub fn spawn(command: &mut Command) -> Child {
 
 /// Runs a command that must succeed, and returns what it printed.
 pub async fn output(command: &mut Command) -> String {
-    let output = spawn(command.stdout(Stdio::piped()).stderr(Stdio::piped()))
-        .wait_with_output()
-        .await
-        .unwrap();
+    let running = spawn(command.stdout(Stdio::piped()).stderr(Stdio::piped())).wait_with_output();
+    let finished = tokio::time::timeout(std::time::Duration::from_secs(240), running).await;
+    let output =
+        finished.unwrap_or_else(|_| panic!("{:?} hangs", command.as_std().get_args())).unwrap();
     let (out, err) =
         (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
     assert!(output.status.success(), "{:?} failed:\n{out}\n{err}", command.as_std().get_args());

@@ -93,7 +93,8 @@ mod tests {
     fn generated_codes_are_judged_strictly() {
         let fit = |code| is_fit_to_generate(&Code::parse(code).unwrap());
         let cipher = crate::cipher::CodeCipher::new(&"k".repeat(32).into()).unwrap();
-        let skipped = (0..2000).filter(|id| !is_fit_to_generate(&cipher.code(*id).unwrap())).count();
+        let skipped =
+            (0..2000).filter(|id| !is_fit_to_generate(&cipher.code(*id).unwrap())).count();
         assert!((1..300).contains(&skipped), "{skipped}");
         assert!(!fit("xFuCk9z"));
         assert!(!fit("healthz"));

@@ -147,7 +147,10 @@ mod tests {
     fn the_permutation_of_a_key_is_fixed_for_good() {
         let cipher = cipher("k");
         let codes = [0, 1, ID_SPACE - 1].map(|id| cipher.code(id).unwrap().to_string());
-        assert_eq!((codes.join(" ").as_str(), cipher.fingerprint()), ("xuL7C95 WO6CEiT KJ1Kp5l", "fa506d822503e93440ad690404cb23df"));
+        assert_eq!(
+            (codes.join(" ").as_str(), cipher.fingerprint()),
+            ("xuL7C95 WO6CEiT KJ1Kp5l", "fa506d822503e93440ad690404cb23df")
+        );
     }
 
     #[test]
