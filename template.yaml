@@ -50,6 +50,52 @@ Parameters:
     Default: 3000
     MinValue: 1
     Description: New links a minute to one registered domain, across all owners.
+  ReportLimit:
+    Type: Number
+    Default: 10
+    MinValue: 1
+    Description: Reports a minute from one client network.
+  MissLimit:
+    Type: Number
+    Default: 300
+    MinValue: 1
+    Description: Requests a minute for codes that do not exist, from one client network.
+  Feeds:
+    Type: String
+    Default: ""
+    NoEcho: true
+    AllowedPattern: "^([A-Za-z0-9_-]+=http[^ ,]+[ ,]*)*$"
+    Description: Feeds as name=URL, separated by commas.
+  WebRiskSecretArn:
+    Type: String
+    Default: ""
+    AllowedPattern: "^(arn:.+)?$"
+    Description: A Secrets Manager secret that holds a Google Web Risk API key.
+  WebRiskLookupsPerDay:
+    Type: Number
+    Default: 3000
+    MinValue: 0
+    Description: The budget. The default stays within the free 100,000 a month.
+  SafeBrowsingSecretArn:
+    Type: String
+    Default: ""
+    AllowedPattern: "^(arn:.+)?$"
+    Description: A secret that holds a Google Safe Browsing API key, for non-commercial use only.
+  ReputationTimeoutMs:
+    Type: Number
+    Default: 200
+    MinValue: 50
+    Description: How long a create waits for the sources before its link is left pending review.
+  SuspendAfter:
+    Type: Number
+    Default: 5
+    MinValue: 0
+    Description: How many blocked links in 30 days suspend an owner; 0 for never.
+  NoticeSender:
+    Type: String
+    Default: ""
+    AllowedPattern: "^([^@ ]+@[^@ ]+)?$"
+    Description: An address, verified in SES, from which owners get notices. Leave empty to send none.
   StoreTimeoutMs:
     Type: Number
     Default: 1500
@@ -68,6 +114,11 @@ Rules:
     Assertions:
       - Assert: !Not [!Equals [!Ref OidcAudience, ""]]
         AssertDescription: OidcIssuer needs an OidcAudience
+
+Conditions:
+  HasFeeds: !Not [!Equals [!Ref Feeds, ""]]
+  HasWebRisk: !Not [!Equals [!Ref WebRiskSecretArn, ""]]
+  HasSafeBrowsing: !Not [!Equals [!Ref SafeBrowsingSecretArn, ""]]
 
 Globals:
   Function:
@@ -90,6 +141,14 @@ Globals:
         SHORTFUSE_LIMIT_PAID_ACCOUNT: !Ref PaidAccountLimit
         SHORTFUSE_LIMIT_NETWORK: !Ref NetworkLimit
         SHORTFUSE_LIMIT_DESTINATION: !Ref DestinationLimit
+        SHORTFUSE_LIMIT_REPORTS: !Ref ReportLimit
+        SHORTFUSE_LIMIT_MISSES: !Ref MissLimit
+        SHORTFUSE_HAS_FEEDS: !If [HasFeeds, "true", "false"]
+        SHORTFUSE_WEB_RISK_SECRET: !Ref WebRiskSecretArn
+        SHORTFUSE_WEB_RISK_PER_DAY: !Ref WebRiskLookupsPerDay
+        SHORTFUSE_SAFE_BROWSING_SECRET: !Ref SafeBrowsingSecretArn
+        SHORTFUSE_REPUTATION_TIMEOUT_MS: !Ref ReputationTimeoutMs
+        SHORTFUSE_SUSPEND_AFTER: !Ref SuspendAfter
         SHORTFUSE_STORE_TIMEOUT_MS: !Ref StoreTimeoutMs
 
 Resources:
@@ -99,6 +158,11 @@ Resources:
       Location: infra/data.yaml
       Parameters:
         Prefix: !Ref AWS::StackName
+
+  Work:
+    Type: AWS::Serverless::Application
+    Properties:
+      Location: infra/work.yaml
 
   Logs:
     Type: AWS::Logs::LogGroup
@@ -120,10 +184,15 @@ Resources:
         - Statement:
             - Effect: Allow
               Action: [dynamodb:Query]
-              Resource: !Sub ${Data.Outputs.TableArnPrefix}-links
+              Resource:
+                - !Sub ${Data.Outputs.TableArnPrefix}-links
+                - !Sub ${Data.Outputs.TableArnPrefix}-denyset
             - Effect: Allow
-              Action: [dynamodb:GetItem, dynamodb:UpdateItem]
+              Action: [dynamodb:GetItem, dynamodb:PutItem, dynamodb:UpdateItem]
               Resource: !Sub ${Data.Outputs.TableArnPrefix}-counters
+            - Effect: Allow
+              Action: [dynamodb:UpdateItem]
+              Resource: !Sub ${Data.Outputs.TableArnPrefix}-limits
 
   CreateFunction:
     Type: AWS::Serverless::Function
@@ -137,23 +206,21 @@ Resources:
         Variables:
           SHORTFUSE_CODE_KEY_SECRET: !Sub ${AWS::StackName}/code-key
       Policies:
-        - !Ref CallerPolicy
+        - !Ref LinkReaderPolicy
+        - !Ref ScreeningPolicy
         - Statement:
             - Effect: Allow
               Action: [secretsmanager:GetSecretValue]
               Resource: !GetAtt Data.Outputs.CodeKeyArnPattern
             - Effect: Allow
-              Action: [dynamodb:GetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:UpdateItem]
-              Resource:
-                - !Sub ${Data.Outputs.TableArnPrefix}-links
-                - !Sub ${Data.Outputs.TableArnPrefix}-links/index/by_site
-                - !Sub ${Data.Outputs.TableArnPrefix}-requests
+              Action: [dynamodb:GetItem, dynamodb:UpdateItem]
+              Resource: !Sub ${Data.Outputs.TableArnPrefix}-links
             - Effect: Allow
-              Action: [dynamodb:PutItem]
-              Resource: !Sub ${Data.Outputs.TableArnPrefix}-audit
+              Action: [dynamodb:Query]
+              Resource: !Sub ${Data.Outputs.TableArnPrefix}-links/index/by_site
             - Effect: Allow
-              Action: [dynamodb:GetItem]
-              Resource: !Sub ${Data.Outputs.TableArnPrefix}-counters
+              Action: [dynamodb:GetItem, dynamodb:PutItem, dynamodb:UpdateItem]
+              Resource: !Sub ${Data.Outputs.TableArnPrefix}-requests
 
   ManageFunction:
     Type: AWS::Serverless::Function
@@ -164,29 +231,205 @@ Resources:
       Description: Manages links, owners and keys, and runs the operator's tasks
       CodeUri: .
       Policies:
-        - !Ref CallerPolicy
+        - !Ref LinkReaderPolicy
+        - !Ref ScreeningPolicy
         - Statement:
             - Effect: Allow
-              Action: [dynamodb:Query, dynamodb:PutItem, dynamodb:UpdateItem]
+              Action: [dynamodb:UpdateItem]
+              Resource: !Sub ${Data.Outputs.TableArnPrefix}-links
+            - Effect: Allow
+              Action: [dynamodb:Query]
               Resource:
-                - !Sub ${Data.Outputs.TableArnPrefix}-links
                 - !Sub ${Data.Outputs.TableArnPrefix}-links/index/by_group
-            - Effect: Allow
-              Action: [dynamodb:BatchGetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:UpdateItem, dynamodb:DeleteItem]
-              Resource:
-                - !Sub ${Data.Outputs.TableArnPrefix}-accounts
                 - !Sub ${Data.Outputs.TableArnPrefix}-accounts/index/by_group
+                - !Sub ${Data.Outputs.TableArnPrefix}-audit
             - Effect: Allow
-              Action: [dynamodb:Query, dynamodb:PutItem]
+              Action: [dynamodb:BatchGetItem, dynamodb:PutItem, dynamodb:UpdateItem, dynamodb:DeleteItem]
+              Resource: !Sub ${Data.Outputs.TableArnPrefix}-accounts
+
+  SafetyFunction:
+    Type: AWS::Serverless::Function
+    Metadata:
+      BuildMethod: rust-cargolambda
+      BuildProperties: {Binary: safety}
+    Properties:
+      Description: Takes reports, decisions and appeals
+      CodeUri: .
+      Environment:
+        Variables:
+          SHORTFUSE_AUDIT_BUCKET: !GetAtt Work.Outputs.AuditBucket
+      Policies:
+        - !Ref LinkReaderPolicy
+        - Statement:
+            - Effect: Allow
+              Action: [dynamodb:PutItem]
+              Resource: !Sub ${Data.Outputs.TableArnPrefix}-links
+            - Effect: Allow
+              Action: [dynamodb:Query]
+              Resource:
+                - !Sub ${Data.Outputs.TableArnPrefix}-links/index/by_group
+                - !Sub ${Data.Outputs.TableArnPrefix}-links/index/by_site
+                - !Sub ${Data.Outputs.TableArnPrefix}-safety/index/by_group
+                - !Sub ${Data.Outputs.TableArnPrefix}-feeds
+            - Effect: Allow
+              Action: [dynamodb:PutItem, dynamodb:DeleteItem]
+              Resource: !Sub ${Data.Outputs.TableArnPrefix}-denyset
+            - Effect: Allow
+              Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:UpdateItem, dynamodb:DeleteItem]
+              Resource: !Sub ${Data.Outputs.TableArnPrefix}-safety
+            - Effect: Allow
+              Action: [dynamodb:BatchGetItem, dynamodb:Query, dynamodb:Scan, dynamodb:PutItem]
+              Resource: !Sub ${Data.Outputs.TableArnPrefix}-audit
+            - Effect: Allow
+              Action: [s3:ListBucketVersions, s3:GetObjectVersion]
+              Resource:
+                - !GetAtt Work.Outputs.AuditBucketArn
+                - !Sub ${Work.Outputs.AuditBucketArn}/audit/*
+
+  RescanFunction:
+    Type: AWS::Serverless::Function
+    Metadata:
+      BuildMethod: rust-cargolambda
+      BuildProperties: {Binary: rescan}
+    Properties:
+      Description: Rescans, expires and purges links, loads feeds, and fans out wide decisions
+      CodeUri: .
+      MemorySize: 1024
+      Timeout: 120
+      # A fan-out queues its own next page, which Lambda would stop as a loop after 16.
+      RecursiveLoop: Allow
+      Environment:
+        Variables:
+          SHORTFUSE_JOBS_QUEUE: !GetAtt Work.Outputs.JobsUrl
+          SHORTFUSE_NOTICES_QUEUE: !GetAtt Work.Outputs.NoticesUrl
+          SHORTFUSE_FEEDS: !Ref Feeds
+      Events:
+        Sweep:
+          Type: ScheduleV2
+          Properties:
+            ScheduleExpression: rate(1 minute)
+            Input: '{"task": "sweep"}'
+            RetryPolicy: {MaximumRetryAttempts: 0}
+      Policies:
+        - !Ref LinkReaderPolicy
+        - !Ref ScreeningPolicy
+        - Statement:
+            - Effect: Allow
+              Action: [dynamodb:BatchGetItem, dynamodb:UpdateItem, dynamodb:BatchWriteItem]
+              Resource: !Sub ${Data.Outputs.TableArnPrefix}-links
+            - Effect: Allow
+              Action: [dynamodb:Query]
+              Resource:
+                - !Sub ${Data.Outputs.TableArnPrefix}-links/index/*
+                - !Sub ${Data.Outputs.TableArnPrefix}-counters/index/by_due
+                - !Sub ${Data.Outputs.TableArnPrefix}-safety/index/by_due
+            - Effect: Allow
+              Action: [dynamodb:DeleteItem]
+              Resource: !Sub ${Data.Outputs.TableArnPrefix}-counters
+            - Effect: Allow
+              Action: [dynamodb:BatchWriteItem, dynamodb:DeleteItem]
+              Resource: !Sub ${Data.Outputs.TableArnPrefix}-denyset
+            - Effect: Allow
+              Action: [dynamodb:BatchGetItem, dynamodb:DeleteItem]
+              Resource: !Sub ${Data.Outputs.TableArnPrefix}-safety
+            - Effect: Allow
+              Action: [dynamodb:Query, dynamodb:UpdateItem]
+              Resource: !Sub ${Data.Outputs.TableArnPrefix}-audit
+            - Effect: Allow
+              Action: [dynamodb:Query, dynamodb:Scan, dynamodb:PutItem, dynamodb:UpdateItem, dynamodb:DeleteItem]
+              Resource: !Sub ${Data.Outputs.TableArnPrefix}-feeds
+            - Effect: Allow
+              Action: [sqs:ReceiveMessage, sqs:DeleteMessage, sqs:GetQueueAttributes]
+              Resource: !GetAtt Work.Outputs.JobsArn
+            - Effect: Allow
+              Action: [sqs:SendMessage]
+              Resource:
+                - !GetAtt Work.Outputs.JobsArn
+                - !GetAtt Work.Outputs.NoticesArn
+
+  OutboxFunction:
+    Type: AWS::Serverless::Function
+    Metadata:
+      BuildMethod: rust-cargolambda
+      BuildProperties: {Binary: outbox}
+    Properties:
+      Description: Archives the audit trail, starts fan-outs and sends notices
+      CodeUri: .
+      Timeout: 30
+      Environment:
+        Variables:
+          SHORTFUSE_AUDIT_BUCKET: !GetAtt Work.Outputs.AuditBucket
+          SHORTFUSE_JOBS_QUEUE: !GetAtt Work.Outputs.JobsUrl
+          SHORTFUSE_NOTICES_QUEUE: !GetAtt Work.Outputs.NoticesUrl
+          SHORTFUSE_NOTICE_SENDER: !Ref NoticeSender
+      Policies:
+        - Statement:
+            - Effect: Allow
+              Action: [dynamodb:DescribeStream, dynamodb:GetRecords, dynamodb:GetShardIterator, dynamodb:ListStreams]
+              Resource: !Sub ${Data.Outputs.TableArnPrefix}-audit/stream/*
+            - Effect: Allow
+              Action: [dynamodb:BatchGetItem]
               Resource: !Sub ${Data.Outputs.TableArnPrefix}-audit
             - Effect: Allow
               Action: [dynamodb:GetItem]
-              Resource: !Sub ${Data.Outputs.TableArnPrefix}-counters
+              Resource: !Sub ${Data.Outputs.TableArnPrefix}-accounts
+            - Effect: Allow
+              Action: [dynamodb:GetItem, dynamodb:PutItem]
+              Resource: !Sub ${Data.Outputs.TableArnPrefix}-requests
+            - Effect: Allow
+              Action: [s3:PutObject]
+              Resource: !Sub ${Work.Outputs.AuditBucketArn}/audit/*
+            - Effect: Allow
+              Action: [sqs:ReceiveMessage, sqs:DeleteMessage, sqs:GetQueueAttributes]
+              Resource: !GetAtt Work.Outputs.NoticesArn
+            - Effect: Allow
+              Action: [sqs:SendMessage]
+              Resource:
+                - !GetAtt Work.Outputs.JobsArn
+                - !GetAtt Work.Outputs.NoticesArn
+                - !GetAtt Work.Outputs.DeadBatchesArn
+            - Effect: Allow
+              Action: [ses:SendEmail]
+              Resource: !Sub arn:${AWS::Partition}:ses:${AWS::Region}:${AWS::AccountId}:identity/*
+              Condition: {StringEqualsIfExists: {ses:FromAddress: !Ref NoticeSender}}
 
-  CallerPolicy:
+  # SAM's own event sources would let a role read every queue and stream in the account.
+
+  JobsSource:
+    Type: AWS::Lambda::EventSourceMapping
+    Properties:
+      FunctionName: !Ref RescanFunction
+      EventSourceArn: !GetAtt Work.Outputs.JobsArn
+      BatchSize: 5
+      FunctionResponseTypes: [ReportBatchItemFailures]
+      # A backlog of rescans must leave the account's concurrency to redirects.
+      ScalingConfig: {MaximumConcurrency: 50}
+
+  NoticesSource:
+    Type: AWS::Lambda::EventSourceMapping
+    Properties:
+      FunctionName: !Ref OutboxFunction
+      EventSourceArn: !GetAtt Work.Outputs.NoticesArn
+      BatchSize: 10
+      FunctionResponseTypes: [ReportBatchItemFailures]
+      ScalingConfig: {MaximumConcurrency: 2}
+
+  AuditSource:
+    Type: AWS::Lambda::EventSourceMapping
+    Properties:
+      FunctionName: !Ref OutboxFunction
+      EventSourceArn: !GetAtt Data.Outputs.AuditStreamArn
+      StartingPosition: TRIM_HORIZON
+      BatchSize: 100
+      FunctionResponseTypes: [ReportBatchItemFailures]
+      BisectBatchOnFunctionError: true
+      MaximumRecordAgeInSeconds: 21600
+      DestinationConfig: {OnFailure: {Destination: !GetAtt Work.Outputs.DeadBatchesArn}}
+
+  LinkReaderPolicy:
     Type: AWS::IAM::ManagedPolicy
     Properties:
-      Description: What an API function needs to authenticate and rate limit its callers
+      Description: Reads callers and links' statuses, and counts against limits
       PolicyDocument:
         Version: "2012-10-17"
         Statement:
@@ -194,8 +437,44 @@ Resources:
             Action: [dynamodb:GetItem, dynamodb:Query]
             Resource: !Sub ${Data.Outputs.TableArnPrefix}-accounts
           - Effect: Allow
+            Action: [dynamodb:Query]
+            Resource:
+              - !Sub ${Data.Outputs.TableArnPrefix}-links
+              - !Sub ${Data.Outputs.TableArnPrefix}-denyset
+          - Effect: Allow
+            Action: [dynamodb:GetItem]
+            Resource: !Sub ${Data.Outputs.TableArnPrefix}-counters
+          - Effect: Allow
             Action: [dynamodb:UpdateItem]
             Resource: !Sub ${Data.Outputs.TableArnPrefix}-limits
+
+  ScreeningPolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      Description: Checks a destination, and records what was found
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: [dynamodb:BatchGetItem]
+            Resource: !Sub ${Data.Outputs.TableArnPrefix}-feeds
+          - Effect: Allow
+            Action: [dynamodb:GetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:UpdateItem]
+            Resource: !Sub ${Data.Outputs.TableArnPrefix}-safety
+          - Effect: Allow
+            Action: [dynamodb:PutItem]
+            Resource:
+              - !Sub ${Data.Outputs.TableArnPrefix}-links
+              - !Sub ${Data.Outputs.TableArnPrefix}-denyset
+              - !Sub ${Data.Outputs.TableArnPrefix}-audit
+          - !If
+            - HasWebRisk
+            - {Effect: Allow, Action: [secretsmanager:GetSecretValue], Resource: !Ref WebRiskSecretArn}
+            - !Ref AWS::NoValue
+          - !If
+            - HasSafeBrowsing
+            - {Effect: Allow, Action: [secretsmanager:GetSecretValue], Resource: !Ref SafeBrowsingSecretArn}
+            - !Ref AWS::NoValue
 
   Api:
     Type: AWS::ApiGatewayV2::Api
@@ -234,6 +513,26 @@ Resources:
         Api: !Ref Api
         Function: !GetAtt ManageFunction.Arn
         Route1: $default
+
+  SafetyRoutes:
+    Type: AWS::Serverless::Application
+    Properties:
+      Location: infra/routes.yaml
+      Parameters:
+        Api: !Ref Api
+        Function: !GetAtt SafetyFunction.Arn
+        Route1: ANY /v1/safety/{proxy+}
+        Route2: POST /v1/reports
+        Route3: ANY /v1/links/{code}/appeals
+
+  ReportFormRoutes:
+    Type: AWS::Serverless::Application
+    Properties:
+      Location: infra/routes.yaml
+      Parameters:
+        Api: !Ref ShortApi
+        Function: !GetAtt SafetyFunction.Arn
+        Route1: ANY /-/report
 
   RedirectRoutes:
     Type: AWS::Serverless::Application

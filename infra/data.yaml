@@ -147,6 +147,69 @@ Resources:
       Replicas:
         - Region: !Ref AWS::Region
 
+  # Wide decisions that are not yet marked on their links, and each link's recent changes.
+  DenysetTable:
+    Type: AWS::DynamoDB::GlobalTable
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
+    Properties:
+      TableName: !Sub ${Prefix}-denyset
+      BillingMode: PAY_PER_REQUEST
+      AttributeDefinitions:
+        - {AttributeName: pk, AttributeType: S}
+        - {AttributeName: sk, AttributeType: S}
+      KeySchema: [{AttributeName: pk, KeyType: HASH}, {AttributeName: sk, KeyType: RANGE}]
+      TimeToLiveSpecification: {AttributeName: ttl, Enabled: true}
+      StreamSpecification: {StreamViewType: NEW_AND_OLD_IMAGES}
+      Replicas:
+        - Region: !Ref AWS::Region
+          PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}
+
+  # Decisions, the block and allow lists, reviews, scans and strikes.
+  SafetyTable:
+    Type: AWS::DynamoDB::GlobalTable
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
+    Properties:
+      TableName: !Sub ${Prefix}-safety
+      BillingMode: PAY_PER_REQUEST
+      AttributeDefinitions:
+        - {AttributeName: pk, AttributeType: S}
+        - {AttributeName: sk, AttributeType: S}
+        - {AttributeName: group_key, AttributeType: S}
+        - {AttributeName: group_order, AttributeType: S}
+        - {AttributeName: due_key, AttributeType: S}
+        - {AttributeName: due_order, AttributeType: S}
+      KeySchema: [{AttributeName: pk, KeyType: HASH}, {AttributeName: sk, KeyType: RANGE}]
+      GlobalSecondaryIndexes:
+        - IndexName: by_group
+          KeySchema: [{AttributeName: group_key, KeyType: HASH}, {AttributeName: group_order, KeyType: RANGE}]
+          Projection: {ProjectionType: KEYS_ONLY}
+        - IndexName: by_due
+          KeySchema: [{AttributeName: due_key, KeyType: HASH}, {AttributeName: due_order, KeyType: RANGE}]
+          Projection: {ProjectionType: KEYS_ONLY}
+      TimeToLiveSpecification: {AttributeName: ttl, Enabled: true}
+      StreamSpecification: {StreamViewType: NEW_AND_OLD_IMAGES}
+      Replicas:
+        - Region: !Ref AWS::Region
+          PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}
+
+  # Feed entries, which the next download brings back.
+  FeedsTable:
+    Type: AWS::DynamoDB::GlobalTable
+    DeletionPolicy: Delete
+    UpdateReplacePolicy: Delete
+    Properties:
+      TableName: !Sub ${Prefix}-feeds
+      BillingMode: PAY_PER_REQUEST
+      AttributeDefinitions:
+        - {AttributeName: pk, AttributeType: S}
+        - {AttributeName: sk, AttributeType: S}
+      KeySchema: [{AttributeName: pk, KeyType: HASH}, {AttributeName: sk, KeyType: RANGE}]
+      TimeToLiveSpecification: {AttributeName: ttl, Enabled: true}
+      Replicas:
+        - Region: !Ref AWS::Region
+
 Outputs:
   TableArnPrefix:
     Value: !Sub arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${Prefix}

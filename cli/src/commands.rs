@@ -1,3 +1,6 @@
-//! The commands that call the API.
+//! The commands beside `dev`.
 
+pub mod audit;
 pub mod create;
+pub mod drill;
+pub mod feed;

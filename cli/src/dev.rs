@@ -1,22 +1,34 @@
 //! `shortfuse dev`: every function in one process, on an embedded DynamoDB.
 
 mod app;
+mod background;
 mod data;
 pub mod embedded;
+mod local;
 
-pub use app::App;
+pub use app::{App, Parts};
 pub use data::{Keys, Manifest};
 
-use std::{net::SocketAddr, path::Path, sync::Arc};
+use std::{
+    net::SocketAddr,
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::Duration,
+};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, bail};
 use axum::{Router, serve::ListenerExt};
+use futures::{FutureExt, TryFutureExt};
+use shortfuse_reputation::feed::FeedSpec;
 use shortfuse_service::{OidcSettings, Settings, World};
 use tokio::net::TcpListener;
 use tracing::Level;
 
+use background::repeat;
 use data::DataDir;
 use embedded::Embedded;
+
+const BLOCK_LIST: &str = "block-list";
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -29,6 +41,12 @@ pub struct Options {
     /// The URL at which visitors reach --listen, if a proxy is in front of it
     #[arg(long, value_name = "URL")]
     short_url: Option<String>,
+    /// A feed file, with a URL or host on each line; read again when it changes
+    #[arg(long, value_name = "FILE")]
+    block_list: Option<PathBuf>,
+    /// A feed to download every five minutes; repeat for more
+    #[arg(long = "feed", value_name = "NAME=URL")]
+    feeds: Vec<FeedSpec>,
     /// Turn all rate limits off
     #[arg(long)]
     no_rate_limits: bool,
@@ -48,20 +66,54 @@ pub async fn run(options: Options, data: &Path) -> Result<()> {
     let settings = options.settings(&listen_url)?;
     let short_url = settings.short_url.base().to_string();
 
-    let database = data.database()?;
-    let store = embedded::store(Embedded(database.clone())).await?;
-    let app = App::new(store, settings, World::real(), Arc::new(data.code_key()?));
+    let database = Embedded(data.database()?);
+    let block_list = options.block_list.iter().map(|path| FeedSpec::file(BLOCK_LIST, path.clone()));
+    let app = App::new(Parts {
+        store: embedded::store(database.clone()).await?,
+        database,
+        settings,
+        world: World::real(),
+        code_key: Arc::new(data.code_key()?),
+        folder: data.path.clone(),
+        feeds: block_list.chain(options.feeds).collect(),
+        sources: Vec::new(),
+    });
     app.codes.slot().await?;
+    if let Some(path) = &options.block_list {
+        if !path.is_file() {
+            bail!("--block-list: there is no file {}", path.display());
+        }
+        app.background.worker.refresh_feed(BLOCK_LIST).await?;
+    }
     let keys = data.keys(&app.service).await?;
     data.announce(&Manifest { short_url, api_url, keys })?;
 
     tokio::select! {
-        served = serve(short_listener, app.short) => served?,
-        served = serve(api_listener, app.api) => served?,
-        () = embedded::expire_items(database) => {}
+        served = tokio::spawn(serve(short_listener, app.short.clone())) => served??,
+        served = tokio::spawn(serve(api_listener, app.api.clone())) => served??,
+        () = work(&app, options.block_list) => {}
         interrupted = tokio::signal::ctrl_c() => interrupted?,
     }
     Ok(())
+}
+
+/// Never returns.
+async fn work(app: &App, block_list: Option<PathBuf>) {
+    let (background, idle) = (&app.background, |()| false);
+    tokio::join!(
+        repeat(Duration::from_millis(100), || app
+            .redirector
+            .clone()
+            .run_errands()
+            .map(|()| Ok(false))),
+        repeat(Duration::from_millis(200), || background.deliver()),
+        repeat(Duration::from_secs(10), || background.sweep().map_ok(idle)),
+        repeat(Duration::from_secs(3600), || embedded::expire_items(background.database.clone())
+            .map_ok(idle)),
+        futures::future::OptionFuture::from(
+            block_list.map(|path| background.watch_feed(BLOCK_LIST, path))
+        ),
+    );
 }
 
 impl Options {

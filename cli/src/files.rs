@@ -5,18 +5,22 @@ use std::{fs, io, path::Path};
 use anyhow::{Context, Result};
 use serde::de::DeserializeOwned;
 
-/// Replaces a file in one step, readable by its owner alone.
-pub fn write_private(path: &Path, contents: &[u8]) -> Result<()> {
-    let write = || -> io::Result<()> {
-        let folder = path.parent().unwrap_or(Path::new("."));
-        fs::create_dir_all(folder)?;
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        io::Write::write_all(&mut file, contents)?;
+/// Replaces a file in one step, readable by its owner alone. It survives a killed process in any
+/// case, and with `sync` a power cut too.
+pub fn replace(path: &Path, contents: &[u8], sync: bool) -> io::Result<()> {
+    let folder = path.parent().unwrap_or(Path::new("."));
+    fs::create_dir_all(folder)?;
+    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    io::Write::write_all(&mut file, contents)?;
+    if sync {
         file.as_file().sync_all()?;
-        file.persist(path)?;
-        Ok(())
-    };
-    write().with_context(|| format!("cannot write {}", path.display()))
+    }
+    file.persist(path)?;
+    Ok(())
+}
+
+pub fn write_private(path: &Path, contents: &[u8]) -> Result<()> {
+    replace(path, contents, true).with_context(|| format!("cannot write {}", path.display()))
 }
 
 /// `None` if there is no such file.

@@ -25,12 +25,23 @@ enum Command {
     Dev(dev::Options),
     /// Create a link and print its short URL
     Create(commands::create::Create),
+    /// Block a hot link, measure when redirects stop, and reinstate it
+    Drill(commands::drill::Drill),
+    /// The audit trail
+    #[command(subcommand)]
+    Audit(commands::audit::Audit),
+    /// Feed and block-list files
+    #[command(subcommand)]
+    Feed(commands::feed::Feed),
 }
 
 impl Cli {
     pub async fn run(self) -> anyhow::Result<()> {
         match self.command {
             Command::Dev(options) => dev::run(options, &self.connection.data).await,
+            Command::Drill(command) => command.run(&self.connection).await,
+            Command::Audit(command) => command.run(&self.connection).await,
+            Command::Feed(command) => command.run().await,
             Command::Create(command) => command.run(&self.connection).await,
         }
     }

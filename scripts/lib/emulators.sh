@@ -3,7 +3,7 @@
 
 # A test target that needs more than Rust.
 outside_test() {
-  cargo test --locked --offline --workspace --features outside --test "$1" -- --nocapture
+  cargo test --locked --offline --workspace --features outside --test "$1" -- --nocapture "${@:2}"
 }
 
 # Runs a function of this file with loopback as its only network, and ends all that it started.

@@ -37,6 +37,24 @@ impl Functions {
         let secret = aws_sdk_secretsmanager::Client::new(&aws).create_secret().name(&prefix);
         secret.secret_string(base62::random(64, &SystemEntropy)).send().await.unwrap();
 
+        let queue = aws_sdk_sqs::Client::new(&aws)
+            .create_queue()
+            .queue_name(&prefix)
+            .send()
+            .await
+            .unwrap()
+            .queue_url
+            .unwrap();
+        let s3 = aws_sdk_s3::Client::from_conf(
+            aws_sdk_s3::config::Builder::from(&aws).force_path_style(true).build(),
+        );
+        s3.create_bucket()
+            .bucket(&prefix)
+            .object_lock_enabled_for_bucket(true)
+            .send()
+            .await
+            .unwrap();
+
         let (folder, port) = (TempDir::new().unwrap(), process::free_port().to_string());
         let mut watch = command("cargo-lambda", &endpoint);
         watch.args([
@@ -70,6 +88,9 @@ impl Functions {
                 ("AWS_LAMBDA_FUNCTION_MEMORY_SIZE", "512"),
                 ("SHORTFUSE_TABLE_PREFIX", &prefix),
                 ("SHORTFUSE_CODE_KEY_SECRET", &prefix),
+                ("SHORTFUSE_AUDIT_BUCKET", &prefix),
+                ("SHORTFUSE_JOBS_QUEUE", &queue),
+                ("SHORTFUSE_NOTICES_QUEUE", &queue),
                 ("SHORTFUSE_SHORT_URL", "https://go.example"),
                 ("SHORTFUSE_STORE_TIMEOUT_MS", "20000"),
                 ("SHORTFUSE_LOG", "trace"),

@@ -17,13 +17,30 @@ async fn the_binaries_serve_the_journey() {
         visitor: Client::new(functions.api("ShortApi")),
     };
 
-    for (function, status) in [("create", 201), ("redirect", 302), ("manage", 200)] {
+    for (function, status) in [("create", 201), ("redirect", 302), ("manage", 200), ("safety", 201)]
+    {
         let mut event = sample_event(function);
         event["headers"]["authorization"] = json!(format!("Bearer {admin_key}"));
         assert_eq!(functions.invoke(function, event).await["statusCode"], status, "{function}");
     }
     deployment.links().await;
     deployment.accounts().await;
+    deployment.takedown().await;
+    for (function, event) in [
+        ("rescan", "rescan"),
+        ("rescan", "rescan-jobs"),
+        ("outbox", "outbox"),
+        ("outbox", "outbox-notices"),
+    ] {
+        assert_eq!(
+            functions.invoke(function, sample_event(event)).await,
+            json!({ "batchItemFailures": [] }),
+            "{event}"
+        );
+    }
+    // The sample's record now has its locked copy.
+    let check = deployment.admin.get("/v1/safety/audit-check?cursor=copies:").await.json(200);
+    assert_eq!((&check["copies"], &check["faults"]), (&json!(1), &json!([])));
 
     let logs = functions.logs();
     assert!(

@@ -2,23 +2,75 @@
 
 mod stack;
 
-use shortfuse_tests::{Client, journey::Deployment};
+use axum::Router;
+use serde_json::{Value, json};
+use shortfuse_tests::{Client, eventually, journey::Deployment, serve};
 
 use stack::Stack;
 
 #[tokio::test(flavor = "multi_thread")]
 async fn the_deployed_stack_serves_the_journey() {
-    let stack = Stack::deploy("shortfuse", &[]).await;
+    let feed = serve(Router::new().fallback(async || "https://listed.example/kit")).await;
+    let stack = Stack::deploy(
+        "shortfuse",
+        &[&format!("Feeds=list={feed}"), "NoticeSender=links@go.example"],
+    )
+    .await;
+    stack
+        .python(
+            "boto3.client('sesv2').create_email_identity(EmailIdentity=argument)",
+            "links@go.example",
+        )
+        .await;
     let deployment = Deployment {
         admin: Client::new(stack.api("ApiUrl")).with_token(&stack.admin_key().await),
         visitor: Client::new(stack.api("ShortUrl")),
     };
     stack.explaining(deployment.links()).await;
     stack.explaining(deployment.accounts()).await;
+    stack.explaining(deployment.takedown()).await;
+    stack.explaining(background_work(&stack, &deployment)).await;
 
     // Shows that the emulator does enforce the roles: without one of its policies, a function fails.
     stack.python(DETACH_POLICIES, &stack.output("ManageFunctionName")).await;
     deployment.admin.get("/v1/links").await.problem(503, "unavailable");
+}
+
+/// The Scheduler, the queues and the audit table's stream all reach their functions.
+async fn background_work(stack: &Stack, deployment: &Deployment) {
+    let admin = &deployment.admin;
+    let (id, owner) =
+        admin.new_owner(json!({ "name": "Banned", "email": "banned@shop.example" })).await;
+    owner.link("banned-link", "https://shop.example/").await;
+    admin.block("owner", &id).await;
+
+    eventually("the sweep loads the feed", 150, async || {
+        admin.items("/v1/safety/feeds").await.pop().filter(|feed| feed["entries"] == 1)
+    })
+    .await;
+    admin
+        .post("/v1/links", json!({ "url": "https://LISTED.example/%6Bit" }))
+        .await
+        .problem(422, "destination-blocked");
+    let is_applied = |record: &Value| {
+        record["action"] == "decision.applied"
+            && record["body"].as_str().unwrap().contains(r#""links":1"#)
+    };
+    eventually("the fan-out ends", 150, async || {
+        admin.items(&format!("/v1/safety/audit/{id}")).await.into_iter().find(is_applied)
+    })
+    .await;
+    assert_eq!(owner.status_of("banned-link").await, "blocked");
+    let (_, _, faults) = eventually("every record is copied", 60, async || {
+        Some(admin.verify_audit().await).filter(|check| check.1 == 0)
+    })
+    .await;
+    assert_eq!(faults, [""; 0]);
+    eventually("the owner is told", 30, async || {
+        stack.emails().await.contains("Your account was suspended").then_some(())
+    })
+    .await;
+    assert_eq!(stack.complaints().await, "");
 }
 
 const DETACH_POLICIES: &str = "

@@ -15,7 +15,7 @@ const PRINT_COMPLAINTS: &str = "
 logs = boto3.client('logs')
 for group in logs.describe_log_groups()['logGroups']:
     for event in logs.filter_log_events(logGroupName=group['logGroupName'])['events']:
-        if any(word in event['message'] for word in ('ERROR', 'WARN', 'rror')):
+        if any(word in event['message'] for word in ('ERROR', 'WARN', 'rror')) and 'no extension' not in event['message']:
             print(event['message'][:600])
 ";
 
@@ -39,7 +39,11 @@ impl Stack {
         ];
         arguments.extend(["--capabilities", "CAPABILITY_IAM", "CAPABILITY_AUTO_EXPAND"]);
         // The emulator takes about 100 ms a call, and longer under parallel ones.
-        arguments.extend(["--parameter-overrides", "StoreTimeoutMs=5000"]);
+        arguments.extend([
+            "--parameter-overrides",
+            "StoreTimeoutMs=5000",
+            "ReputationTimeoutMs=5000",
+        ]);
         stack.sam(&[&arguments, parameters].concat()).await;
         stack.outputs =
             serde_json::from_str(&stack.sam(&["list", "stack-outputs", "--output", "json"]).await)
@@ -90,9 +94,21 @@ impl Stack {
     /// Runs `test`, and shows what the functions complained of if it fails.
     pub async fn explaining(&self, test: impl Future<Output = ()>) {
         if let Err(panic) = AssertUnwindSafe(test).catch_unwind().await {
-            eprintln!("{}", self.python(PRINT_COMPLAINTS, "").await);
+            eprintln!("{}", self.complaints().await);
             std::panic::resume_unwind(panic);
         }
+    }
+
+    /// The functions' warnings and errors.
+    pub async fn complaints(&self) -> String {
+        self.python(PRINT_COMPLAINTS, "").await
+    }
+
+    pub async fn emails(&self) -> String {
+        shortfuse_tests::Client::new(over_http(&self.endpoint, None))
+            .get("/_ministack/ses/messages")
+            .await
+            .text
     }
 
     async fn sam(&self, arguments: &[&str]) -> String {

@@ -1,4 +1,7 @@
-use std::collections::HashSet;
+use std::{collections::HashSet, sync::Arc};
+
+use secrecy::SecretString;
+use shortfuse::dev::{App, Parts};
 
 use futures::future::join_all;
 use serde_json::json;
@@ -73,7 +76,10 @@ async fn a_counter_that_was_set_back_overwrites_nothing() {
 async fn another_code_key_is_refused() {
     let app = TestApp::new().await;
     app.owner.create(json!({ "url": URL })).await;
-    let impostor = app.environment_with_key("x");
+    let impostor = App::new(Parts {
+        code_key: Arc::new(SecretString::from("x".repeat(32))),
+        ..app.parts.clone()
+    });
     app.owner
         .on(&impostor.api)
         .post("/v1/links", json!({ "url": URL }))

@@ -25,12 +25,29 @@ async fn every_sample_event_works() {
         ("create", &app.main.api, 201),
         ("redirect", &app.main.short, 302),
         ("manage", &app.main.api, 200),
+        ("safety", &app.main.api, 201),
     ] {
         let mut event = event(name);
         event["headers"]["authorization"] =
             json!(format!("Bearer {}", issued["key"].as_str().unwrap()));
         assert_eq!(answer(router, event).await["statusCode"], status, "{name}");
     }
+    let background = &app.main.background;
+    for name in ["rescan", "rescan-jobs"] {
+        let failures = shortfuse_rescan::handle(
+            &background.worker,
+            serde_json::from_value(event(name)).unwrap(),
+        )
+        .await
+        .unwrap();
+        assert_eq!(failures, Default::default(), "{name}");
+    }
+    for name in ["outbox", "outbox-notices"] {
+        let event =
+            serde_json::from_str(&event(name).to_string().replace("us-east-1", "local")).unwrap();
+        assert_eq!(background.outbox.handle(event).await.unwrap(), Default::default(), "{name}");
+    }
+    assert_eq!(app.files("objects/audit/own_0000000000000000/local").len(), 1);
     for file in std::fs::read_dir(repository("events")).unwrap() {
         let name = file.unwrap().file_name().into_string().unwrap();
         assert!(used.contains(&name), "no test loads events/{name}");

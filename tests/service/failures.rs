@@ -3,8 +3,7 @@
 use std::time::Duration;
 
 use serde_json::json;
-use shortfuse::dev::{App, embedded};
-use shortfuse_service::World;
+use shortfuse::dev::{App, Parts, embedded};
 use shortfuse_store::Store;
 use shortfuse_tests::{Client, TestApp, faults::Fault};
 
@@ -50,7 +49,7 @@ async fn a_silent_store_costs_one_time_out() {
         embedded::TABLE_PREFIX,
         embedded::REGION,
     );
-    let silent = App::new(store, app.settings.clone(), World::real(), app.secret("k"));
+    let silent = App::new(Parts { store, ..app.parts.clone() });
     app.faults.always("", || Fault::Hang);
     for call in [
         Client::new(silent.short).get("/sale"),

@@ -1,6 +1,8 @@
 //! The whole service in one process, on an in-memory DynamoDB. These need nothing but Rust.
 
 mod accounts;
+mod audit;
+mod blocks;
 mod codes;
 mod contract;
 mod create;
@@ -8,11 +10,17 @@ mod dedupe;
 mod edit;
 mod events;
 mod failures;
+mod feeds;
+mod google;
 mod idempotency;
 mod oidc;
+mod outage;
 mod rate_limits;
 mod redirect;
+mod reviews;
+mod schedules;
 mod stored;
 mod template;
+mod wide_decisions;
 
 const URL: &str = "https://shop.example/sale";

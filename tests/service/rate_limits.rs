@@ -3,8 +3,14 @@ use serde_json::json;
 use shortfuse_core::limits::RateLimits;
 use shortfuse_tests::{Client, Reply, TestApp};
 
-const LIMITS: RateLimits =
-    RateLimits { free_account: 2, paid_account: 100, network: 100, destination_domain: 100 };
+const LIMITS: RateLimits = RateLimits {
+    free_account: 2,
+    paid_account: 100,
+    network: 100,
+    destination_domain: 100,
+    reports: 100,
+    misses: 100,
+};
 
 async fn app(limits: RateLimits) -> TestApp {
     TestApp::with(|settings| settings.rate_limits = Some(limits)).await
@@ -92,4 +98,55 @@ async fn a_limited_owner_can_still_replay_and_take_links_down() {
     app.owner.patch("/v1/links/sale", json!({ "title": "t" })).await.problem(429, "rate-limited");
     app.owner.patch("/v1/links/sale", json!({ "status": "disabled" })).await.expect(200);
     app.owner.delete("/v1/links/sale").await.expect(204);
+}
+
+#[tokio::test]
+async fn reports_are_limited_by_network() {
+    let app = app(RateLimits { reports: 1, ..LIMITS }).await;
+    app.owner.link("sale", crate::URL).await;
+    let report = |address| {
+        app.stranger
+            .post("/v1/reports", json!({ "short_url": "sale", "reason": "spam" }))
+            .from(address)
+    };
+    report("198.51.100.7").await.expect(202);
+    report("198.51.100.8").await.problem(429, "rate-limited");
+    report("203.0.113.7").await.expect(202);
+    let form = app
+        .visitor
+        .submit("/-/report", &[("short_url", "sale"), ("reason", "kept text")])
+        .from("203.0.113.7")
+        .await;
+    assert_eq!(form.page(429, "kept text").header("retry-after"), "60");
+}
+
+#[tokio::test]
+async fn a_network_that_guesses_codes_is_paused_in_every_environment() {
+    let app = app(RateLimits { misses: 30, ..LIMITS }).await;
+    app.owner.link("popular", crate::URL).await;
+    app.owner.link("private", crate::URL).await;
+    let other = app.another_environment();
+    for (environment, guesses) in [(&other, 20), (&app.main, 10)] {
+        for guess in 0..guesses {
+            Client::new(environment.short.clone())
+                .get(&format!("/guess{guess}"))
+                .from("198.51.100.7")
+                .await
+                .expect(404);
+        }
+        environment.redirector.clone().run_errands().await;
+    }
+    app.visitor.get("/popular").from("203.0.113.7").await.expect(302);
+    app.faults.take_seen();
+    for code in ["/guess", "/private"] {
+        let reply = app.visitor.get(code).from("198.51.100.8").await;
+        assert_eq!(
+            (reply.status, reply.header("retry-after"), reply.header("cache-control")),
+            (429, "60", "no-store")
+        );
+    }
+    assert!(app.faults.take_seen().is_empty());
+    app.visitor.get("/popular").from("198.51.100.8").await.expect(302);
+    app.clock.advance("1m");
+    app.visitor.get("/private").from("198.51.100.8").await.expect(302);
 }

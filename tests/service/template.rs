@@ -1,7 +1,7 @@
 //! The templates, held to the code.
 
 use serde_json::{Value, json};
-use shortfuse::dev::App;
+
 use shortfuse_core::{budget, destination, limits::RateLimits};
 use shortfuse_store::Table;
 use shortfuse_tests::{
@@ -44,7 +44,7 @@ fn the_tables_are_the_codes() {
                 || properties["StreamSpecification"]["StreamViewType"] == "NEW_AND_OLD_IMAGES"
         );
 
-        if ![Table::Requests, Table::Limits].contains(table) {
+        if ![Table::Requests, Table::Limits, Table::Feeds].contains(table) {
             assert_eq!(
                 (&resource["DeletionPolicy"], &resource["UpdateReplacePolicy"]),
                 (&json!("RetainExceptOnCreate"), &json!("Retain"))
@@ -68,6 +68,8 @@ fn the_parameters_have_the_codes_defaults_and_bounds() {
         ("UrlLengthLimit", "MaxValue", json!(destination::LENGTH_LIMITS.end())),
         ("FreeAccountLimit", "Default", json!(limits.free_account)),
         ("PaidAccountLimit", "Default", json!(limits.paid_account)),
+        ("ReportLimit", "Default", json!(limits.reports)),
+        ("MissLimit", "Default", json!(limits.misses)),
         ("NetworkLimit", "Default", json!(limits.network)),
         ("DestinationLimit", "Default", json!(limits.destination_domain)),
     ] {
@@ -78,7 +80,7 @@ fn the_parameters_have_the_codes_defaults_and_bounds() {
 #[tokio::test]
 async fn the_api_sends_each_route_to_the_function_that_has_it() {
     let routing = Routing::of("Api");
-    for (function, routes) in App::routes_by_function(&TestApp::new().await.main.codes) {
+    for (function, routes) in TestApp::new().await.main.routes {
         for (path, methods) in json!(routes.into_openapi().paths).as_object().unwrap() {
             for method in methods.as_object().unwrap().keys() {
                 assert_eq!(
@@ -102,9 +104,8 @@ fn the_redirect_function_can_write_only_counters() {
             .unwrap()
             .iter()
             .all(|action| action == "dynamodb:GetItem" || action == "dynamodb:Query");
-        assert!(
-            only_reads || statement["Resource"]["Sub"].as_str().unwrap().ends_with("-counters"),
-            "{statement}"
-        );
+        let is_counter =
+            |table| statement["Resource"]["Sub"].as_str().is_some_and(|arn| arn.ends_with(table));
+        assert!(only_reads || ["-counters", "-limits"].into_iter().any(is_counter), "{statement}");
     }
 }

@@ -1,13 +1,18 @@
-use std::sync::{Arc, Mutex};
+use std::{
+    sync::{Arc, Mutex},
+    time::Duration,
+};
 
 use dynoxide::Database;
 use jiff::{SignedDuration, Timestamp};
 use secrecy::SecretString;
 use serde_json::{Value, json};
-use shortfuse::dev::{App, Keys, embedded};
+use shortfuse::dev::{App, Keys, Parts, embedded};
 use shortfuse_core::{audit::Body, world::Clock};
+use shortfuse_reputation::feed::FeedSpec;
 use shortfuse_service::{Settings, SystemEntropy, World};
-use shortfuse_store::{Store, Table};
+use shortfuse_store::{FeedStatus, Store, Table};
+use tempfile::TempDir;
 
 use crate::{Client, faults::Faults};
 
@@ -35,9 +40,10 @@ pub struct TestApp {
     pub main: App,
     pub clock: Arc<TestClock>,
     pub faults: Faults,
-    pub database: Database,
+
     pub store: Store,
-    pub settings: Settings,
+    pub parts: Parts,
+    _folder: TempDir,
     pub keys: Keys,
     pub owner: Client,
     pub analyst: Client,
@@ -56,14 +62,39 @@ impl TestApp {
 
     /// Rate limits are off unless `configure` sets them.
     pub async fn with(configure: impl FnOnce(&mut Settings)) -> Self {
-        let mut settings =
-            Settings { rate_limits: None, ..Settings::new("https://go.example".parse().unwrap()) };
-        configure(&mut settings);
-        let database = Database::memory().unwrap();
+        Self::from_parts(|parts| configure(&mut parts.settings)).await
+    }
+
+    /// With a feed named `list`, which [`publish_feed`](Self::publish_feed) fills.
+    pub async fn with_feed() -> Self {
+        Self::from_parts(|parts| {
+            parts.feeds.push(FeedSpec::file("list", parts.folder.join("feed")))
+        })
+        .await
+    }
+
+    pub async fn from_parts(configure: impl FnOnce(&mut Parts)) -> Self {
+        let (database, folder) = (Database::memory().unwrap(), TempDir::new().unwrap());
         let faults = Faults::around(database.clone());
         let store = embedded::store(faults.clone()).await.unwrap();
         let clock = TestClock::starting_at(Self::START);
-        let main = environment(&store, &settings, &clock, "k");
+        let mut parts = Parts {
+            database: embedded::Embedded(database),
+            store: store.clone(),
+            settings: Settings {
+                rate_limits: None,
+                // So that a busy machine does not make a source look slow.
+                reputation_timeout: Duration::from_secs(20),
+                ..Settings::new("https://go.example".parse().unwrap())
+            },
+            world: World { clock: clock.clone(), entropy: Arc::new(SystemEntropy) },
+            code_key: Arc::new(SecretString::from("k".repeat(32))),
+            folder: folder.path().to_owned(),
+            feeds: Vec::new(),
+            sources: Vec::new(),
+        };
+        configure(&mut parts);
+        let main = App::new(parts.clone());
         let keys = Keys::default().renewed(&main.service).await.unwrap();
         let stranger = Client::new(main.api.clone());
         Self {
@@ -75,24 +106,40 @@ impl TestApp {
             main,
             clock,
             faults,
-            database,
             store,
-            settings,
+            parts,
+            _folder: folder,
             keys,
         }
     }
 
     /// Another set of Lambda environments: the same store, and nothing in memory.
     pub fn another_environment(&self) -> App {
-        self.environment_with_key("k")
+        App::new(self.parts.clone())
     }
 
-    pub fn secret(&self, key: &str) -> Arc<SecretString> {
-        Arc::new(key.repeat(32).into())
+    /// Runs the background functions until nothing that is due is left.
+    pub async fn settle(&self) {
+        self.main.redirector.clone().run_errands().await;
+        self.main.background.sweep().await.unwrap();
+        while self.main.background.deliver().await.unwrap() {}
     }
 
-    pub fn environment_with_key(&self, key: &str) -> App {
-        environment(&self.store, &self.settings, &self.clock, key)
+    /// Lets time pass, and then does the work that has come due.
+    pub async fn after(&self, duration: &str) {
+        self.clock.advance(duration);
+        self.settle().await;
+    }
+
+    pub async fn publish_feed(&self, text: &str) -> FeedStatus {
+        std::fs::write(self.parts.folder.join("feed"), text).unwrap();
+        self.main.background.worker.refresh_feed("list").await.unwrap()
+    }
+
+    /// The files in a folder of the local adapters, such as `mail`.
+    pub fn files(&self, folder: &str) -> Vec<String> {
+        let files = std::fs::read_dir(self.parts.folder.join(folder)).into_iter().flatten();
+        files.map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap()).collect()
     }
 
     /// Lets what the redirect function has cached go stale.
@@ -103,8 +150,7 @@ impl TestApp {
     /// Calls the database directly, in DynamoDB's JSON.
     pub fn raw(&self, operation: &str, table: Table, mut request: Value) -> Value {
         request["TableName"] = self.store.table_name(table).into();
-        let reply = embedded::Embedded(self.database.clone())
-            .dispatch(operation, request.to_string().as_bytes());
+        let reply = self.parts.database.dispatch(operation, request.to_string().as_bytes());
         serde_json::from_str(&reply.unwrap()).unwrap()
     }
 
@@ -137,9 +183,4 @@ impl TestApp {
     pub async fn audited_actions(&self, subject: &Value) -> Vec<String> {
         self.audit_trail(subject).await.into_iter().map(|body| body.event.action).collect()
     }
-}
-
-fn environment(store: &Store, settings: &Settings, clock: &Arc<TestClock>, key: &str) -> App {
-    let world = World { clock: clock.clone(), entropy: Arc::new(SystemEntropy) };
-    App::new(store.clone(), settings.clone(), world, Arc::new(SecretString::from(key.repeat(32))))
 }

@@ -113,6 +113,53 @@ impl Client {
         )
     }
 
+    /// As an analyst: blocks, and returns the receipt.
+    pub async fn block(&self, scope: &str, target: &str) -> Value {
+        self.decide(
+            json!({ "action": "block", "scope": scope, "target": target, "reason": "phishing" }),
+        )
+        .await
+        .json(201)
+    }
+
+    pub fn decide(&self, decision: Value) -> Call {
+        self.post("/v1/safety/decisions", decision)
+    }
+
+    pub fn lift(&self, receipt: &Value) -> Call {
+        self.post(
+            &format!("/v1/safety/decisions/{}/lift", receipt["id"].as_str().unwrap()),
+            json!({ "reason": "a mistake" }),
+        )
+    }
+
+    pub async fn case(&self, code: &str) -> Value {
+        self.get(&format!("/v1/safety/links/{code}")).await.json(200)
+    }
+
+    /// Verifies the whole audit trail: how many records were checked, how many await a copy, and the faults.
+    pub async fn verify_audit(&self) -> (u64, u64, Vec<String>) {
+        let (mut records, mut awaiting, mut faults, mut query) = (0, 0, Vec::new(), String::new());
+        loop {
+            let page = self.get(&format!("/v1/safety/audit-check{query}")).await.json(200);
+            (records, awaiting) = (
+                records + page["records"].as_u64().unwrap(),
+                awaiting + page["awaiting_copy"].as_u64().unwrap(),
+            );
+            faults.extend(
+                page["faults"]
+                    .as_array()
+                    .unwrap()
+                    .iter()
+                    .map(|fault| fault["fault"].as_str().unwrap().to_owned()),
+            );
+            let Some(cursor) = page["next_cursor"].as_str() else {
+                return (records, awaiting, faults);
+            };
+            query = format!("?cursor={cursor}");
+        }
+    }
+
     /// Presses the button on an interstitial.
     pub async fn go_on(&self, page: &Reply) -> Reply {
         self.submit("/-/continue", &[("link", page.field("link")), ("shown", page.field("shown"))])

@@ -67,6 +67,75 @@ impl Deployment {
         );
     }
 
+    /// Report, judge, block, appeal and reinstate. It needs no background function.
+    pub async fn takedown(&self) {
+        let (_, owner) = self
+            .admin
+            .new_owner(
+                json!({ "name": "Suspect", "plan": "paid", "email": "suspect@shop.example" }),
+            )
+            .await;
+        let (analyst, link) = (
+            self.admin.new_key("me", json!({ "role": "analyst" })).await,
+            owner.link("suspect", "https://kit.example/login").await,
+        );
+        let id = link["id"].as_str().unwrap();
+        self.visitor.get("/suspect").await.expect(302);
+        self.visitor
+            .submit("/-/report", &[("short_url", "suspect"), ("reason", "it wants my password")])
+            .await
+            .page(202, "Thank you");
+        analyst
+            .post("/v1/reports", json!({ "short_url": link["short_url"], "reason": "phishing" }))
+            .await
+            .expect(202);
+        assert_eq!(analyst.items("/v1/safety/reports").await[0]["count"], 2);
+        analyst
+            .post(&format!("/v1/safety/reports/{id}/resolve"), json!({ "outcome": "block" }))
+            .await
+            .expect(200);
+        self.becomes("suspect", 410).await.page(410, "blocked");
+
+        owner
+            .post("/v1/links/suspect/appeals", json!({ "message": "it is our own login page" }))
+            .await
+            .expect(201);
+        assert_eq!(analyst.items("/v1/safety/appeals").await[0]["id"], id);
+        analyst
+            .post(&format!("/v1/safety/appeals/{id}/resolve"), json!({ "outcome": "reinstate" }))
+            .await
+            .expect(200);
+        assert_eq!(owner.items("/v1/links/suspect/appeals").await[0]["outcome"], "reinstate");
+        self.becomes("suspect", 302).await;
+
+        let dry_run = json!({ "action": "block", "scope": "host", "target": "kit.example", "reason": "phishing", "dry_run": true });
+        assert_eq!(analyst.decide(dry_run).await.json(200)["links"], 1);
+        let receipt = analyst.block("host", "kit.example").await;
+        self.becomes("suspect", 410).await;
+        owner
+            .post("/v1/links", json!({ "url": "https://kit.example/other" }))
+            .await
+            .problem(422, "destination-blocked");
+        assert_eq!(analyst.items("/v1/safety/block-list").await[0]["id"], receipt["id"]);
+        analyst.lift(&receipt).await.expect(201);
+        assert_eq!(analyst.case("suspect").await["link"]["status"], "active");
+
+        let allowance = analyst
+            .post(
+                "/v1/safety/allow-list",
+                json!({ "scope": "host", "target": "kit.example", "reason": "ours" }),
+            )
+            .await
+            .json(201);
+        assert_eq!(analyst.items("/v1/safety/allow-list").await.len(), 1);
+        analyst
+            .delete(&format!("/v1/safety/allow-list/{}", allowance["id"].as_str().unwrap()))
+            .await
+            .expect(204);
+        assert!(analyst.items("/v1/safety/decisions").await.len() >= 4);
+        assert_eq!(analyst.verify_audit().await.2, [""; 0]);
+    }
+
     pub async fn accounts(&self) {
         let (id, owner) = self.admin.new_owner(json!({ "name": "Team" })).await;
         assert_eq!(

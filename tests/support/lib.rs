@@ -5,6 +5,7 @@ mod app;
 mod client;
 pub mod faults;
 pub mod journey;
+pub mod lambda;
 pub mod process;
 pub mod template;
 pub mod transport;

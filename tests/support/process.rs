@@ -60,3 +60,14 @@ pub async fn output(command: &mut Command) -> String {
 pub fn free_port() -> u16 {
     std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
 }
+
+/// Sends a signal, such as `STOP`, to a process that a test started.
+pub fn signal(process: &Child, name: &str) {
+    let script = format!("kill -s {name} {}", process.id().unwrap());
+    assert!(std::process::Command::new("sh").args(["-c", &script]).status().unwrap().success());
+}
+
+/// The `shortfuse` binary, which Cargo builds beside the tests.
+pub fn shortfuse_binary() -> std::path::PathBuf {
+    std::env::current_exe().unwrap().parent().unwrap().with_file_name("shortfuse")
+}

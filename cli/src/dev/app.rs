@@ -1,47 +1,104 @@
-//! The functions' own routers, mounted side by side.
+//! The functions' own routers and handlers, mounted side by side.
 
-use std::sync::Arc;
+use std::{path::PathBuf, sync::Arc};
 
 use axum::Router;
+use shortfuse_outbox::Outbox;
 use shortfuse_redirect::Redirector;
-use shortfuse_service::{Codes, Service, Settings, World};
+use shortfuse_reputation::{
+    Source,
+    feed::{FeedSpec, Feeds},
+};
+use shortfuse_service::{Codes, Service, Settings, Worker, World};
 use shortfuse_store::{Secret, Store};
 use shortfuse_web::api::{self, Routes};
+
+use super::{
+    background::Background,
+    embedded::Embedded,
+    local::{LocalMailer, LocalObjects, LocalQueue},
+};
+
+/// What the functions stand on.
+#[derive(Clone)]
+pub struct Parts {
+    pub database: Embedded,
+    pub store: Store,
+    pub settings: Settings,
+    pub world: World,
+    pub code_key: Arc<dyn Secret>,
+    /// Where queues, objects and mail are kept.
+    pub folder: PathBuf,
+    pub feeds: Vec<FeedSpec>,
+    /// Reputation sources beside the feeds.
+    pub sources: Vec<Arc<dyn Source>>,
+}
 
 pub struct App {
     pub service: Arc<Service>,
     pub codes: Arc<Codes>,
+    pub redirector: Arc<Redirector>,
+    pub background: Background,
+    pub objects: Arc<LocalObjects>,
+    /// Each API function's name and routes.
+    pub routes: Vec<(&'static str, Routes)>,
     pub api: Router,
     pub short: Router,
 }
 
 impl App {
-    pub fn new(store: Store, settings: Settings, world: World, code_key: Arc<dyn Secret>) -> Self {
-        let service = Arc::new(Service::new(store.clone(), settings.clone(), world.clone()));
-        let codes = Arc::new(Codes::new(store.clone(), code_key));
-        Self {
-            api: api::router(all_routes(&codes), service.clone()),
-            short: Redirector::new(store, settings, world).router(),
-            service,
-            codes,
+    pub fn new(
+        Parts { database, store, settings, world, code_key, folder, feeds, mut sources }: Parts,
+    ) -> Self {
+        if !feeds.is_empty() {
+            sources.push(Arc::new(Feeds(store.clone())));
         }
-    }
+        let service = Arc::new(
+            Service::new(store.clone(), settings.clone(), world.clone()).with_sources(sources),
+        );
+        let codes = Arc::new(Codes::new(store.clone(), code_key));
+        let redirector = Redirector::new(store.clone(), settings.clone(), world.clone());
+        let objects = Arc::new(LocalObjects(folder.join("objects")));
+        let [jobs, notices] = ["jobs", "notices"]
+            .map(|name| Arc::new(LocalQueue::new(folder.join("queues").join(name), world.clone())));
+        let mailer = Arc::new(LocalMailer { folder: folder.join("mail"), world: world.clone() });
 
-    /// Each API function's name and routes.
-    pub fn routes_by_function(codes: &Arc<Codes>) -> Vec<(&'static str, Routes)> {
-        vec![
+        let background = Background {
+            worker: Worker {
+                service: service.clone(),
+                jobs: jobs.clone(),
+                notices: notices.clone(),
+                feeds,
+            },
+            outbox: Outbox {
+                store,
+                settings,
+                world,
+                archive: objects.clone(),
+                jobs: jobs.clone(),
+                notices: notices.clone(),
+                mailer: Some(mailer),
+            },
+            jobs,
+            notices,
+            database,
+            checkpoint: folder.join("audit-stream.json"),
+        };
+        let routes = vec![
             ("create", shortfuse_create::routes(codes.clone())),
             ("manage", shortfuse_manage::routes()),
-        ]
+            ("safety", shortfuse_safety::routes(objects.clone())),
+        ];
+        let api = api::router(merged(&routes), service.clone());
+        let short = redirector.router().merge(shortfuse_safety::pages(service.clone()));
+        Self { service, codes, redirector, background, objects, routes, api, short }
     }
 
     pub fn openapi(&self) -> utoipa::openapi::OpenApi {
-        api::document(all_routes(&self.codes))
+        api::document(merged(&self.routes))
     }
 }
 
-fn all_routes(codes: &Arc<Codes>) -> Routes {
-    App::routes_by_function(codes)
-        .into_iter()
-        .fold(Routes::new(), |all, (_, routes)| all.merge(routes))
+fn merged(routes: &[(&str, Routes)]) -> Routes {
+    routes.iter().fold(Routes::new(), |all, (_, routes)| all.merge(routes.clone()))
 }

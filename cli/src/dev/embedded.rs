@@ -68,6 +68,9 @@ impl Embedded {
             "CreateTable" => call!(create_table),
             "DeleteItem" => call!(delete_item),
             "GetItem" => call!(get_item),
+            "GetRecords" => call!(get_records),
+            "GetShardIterator" => call!(get_shard_iterator),
+            "ListStreams" => call!(list_streams),
             "ListTables" => call!(list_tables),
             "PutItem" => call!(put_item),
             "Query" => call!(query),
@@ -118,13 +121,8 @@ pub async fn store(connector: impl HttpConnector + 'static) -> anyhow::Result<St
     Ok(store)
 }
 
-/// Does what DynamoDB's time to live does on AWS. Never returns.
-pub async fn expire_items(database: Database) {
-    loop {
-        tokio::time::sleep(Duration::from_secs(3600)).await;
-        let database = database.clone();
-        if let Ok(Err(error)) = tokio::task::spawn_blocking(move || database.sweep_ttl()).await {
-            tracing::warn!(%error, "could not delete expired items");
-        }
-    }
+/// Does what DynamoDB's time to live does on AWS.
+pub async fn expire_items(Embedded(database): Embedded) -> anyhow::Result<()> {
+    tokio::task::spawn_blocking(move || database.sweep_ttl()).await??;
+    Ok(())
 }

@@ -7,7 +7,9 @@ use shortfuse_service::Codes;
 async fn main() -> Result<(), Error> {
     let function = Function::start().await?;
     let codes = Codes::new(function.store.clone(), function.secret("SHORTFUSE_CODE_KEY_SECRET")?);
-    let router =
-        shortfuse_web::api::router(shortfuse_create::routes(Arc::new(codes)), function.service());
+    let router = shortfuse_web::api::router(
+        shortfuse_create::routes(Arc::new(codes)),
+        function.screening_service().await?,
+    );
     function.run(|event| http::answer(&router, event)).await
 }

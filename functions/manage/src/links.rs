@@ -9,13 +9,14 @@ use serde::Deserialize;
 use shortfuse_core::{
     access::Caller,
     edit::{Edit, Patch},
+    ids::LinkKey,
     link::Redirect,
     network::Network,
 };
 use shortfuse_service::Service;
 use shortfuse_web::{
     Problem, Result,
-    extract::{Auth, Body, Client, Query, Route},
+    extract::{Auth, Body, Client, NamedLink, Query},
     link_view::LinkView,
     wire::{List, OnDomain, Paging, Time, present},
 };
@@ -53,10 +54,9 @@ pub async fn list_links(
 pub async fn get_link(
     State(service): State<Arc<Service>>,
     Auth(caller): Auth,
-    Route(code): Route<String>,
-    Query(on): Query<OnDomain>,
+    NamedLink(key): NamedLink,
 ) -> Result<LinkView> {
-    let state = service.link(&caller, &service.link_key(&code, on.domain.as_deref())?).await?;
+    let state = service.link(&caller, &key).await?;
     Ok(LinkView::new(&state, service.settings(), service.now()))
 }
 
@@ -147,8 +147,7 @@ pub struct EditRequest {
     service: Arc<Service>,
     caller: Caller,
     network: Network,
-    code: String,
-    domain: Option<String>,
+    key: LinkKey,
     revisions: Option<Vec<u64>>,
 }
 
@@ -156,11 +155,8 @@ impl FromRequestParts<Arc<Service>> for EditRequest {
     type Rejection = Problem;
 
     async fn from_request_parts(parts: &mut Parts, service: &Arc<Service>) -> Result<Self> {
-        let (Auth(caller), Route(code), Query(OnDomain { domain })) = (
-            Auth::from_request_parts(parts, service).await?,
-            Route::from_request_parts(parts, service).await?,
-            Query::from_request_parts(parts, service).await?,
-        );
+        let Auth(caller) = Auth::from_request_parts(parts, service).await?;
+        let NamedLink(key) = NamedLink::from_request_parts(parts, service).await?;
         // A proxy may have weakened the tag or dropped its quotes. One that is no revision matches none.
         let revision =
             |tag: &str| tag.trim().trim_start_matches("W/").trim_matches('"').parse().ok();
@@ -172,8 +168,7 @@ impl FromRequestParts<Arc<Service>> for EditRequest {
             service: service.clone(),
             caller,
             network: Client::of(&parts.extensions).0,
-            code,
-            domain,
+            key,
             revisions,
         })
     }
@@ -182,9 +177,8 @@ impl FromRequestParts<Arc<Service>> for EditRequest {
 impl EditRequest {
     async fn apply(self, edit: Edit) -> Result<LinkView> {
         let service = &self.service;
-        let key = service.link_key(&self.code, self.domain.as_deref())?;
         let state = service
-            .edit_link(&self.caller, self.network, &key, &edit, self.revisions.as_deref())
+            .edit_link(&self.caller, self.network, &self.key, &edit, self.revisions.as_deref())
             .await?;
         Ok(LinkView::new(&state, service.settings(), service.now()))
     }

@@ -3,7 +3,7 @@ use shortfuse_runtime::{Error, Function};
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<(), Error> {
     let function = Function::start().await?;
-    let service = function.service();
+    let service = function.screening_service().await?;
     let router = shortfuse_web::api::router(shortfuse_manage::routes(), service.clone());
     function.run(|event| shortfuse_manage::handle(&router, &service, event)).await
 }

@@ -10,6 +10,7 @@ use shortfuse_service::{NewOwner, OwnerPatch, Service};
 use shortfuse_web::{
     Result,
     extract::{Auth, Body, Query, Route},
+    link_view::Ruling,
     wire::{List, Paging, Time, present},
     wire_enum,
 };
@@ -29,6 +30,10 @@ pub struct OwnerView {
     email: Option<String>,
     writes_per_minute: Option<u32>,
     trusted_hosts: Vec<String>,
+    auto_suspend: bool,
+    /// Shown when one owner is read, if it is suspended.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    suspension: Option<Ruling>,
     created_at: Time,
 }
 
@@ -42,6 +47,8 @@ impl From<Owner> for OwnerView {
             email: owner.email,
             writes_per_minute: owner.writes_per_minute,
             trusted_hosts: owner.trusted_hosts,
+            auto_suspend: owner.auto_suspend,
+            suspension: None,
             created_at: Time(owner.created_at),
         }
     }
@@ -98,7 +105,9 @@ pub async fn get_owner(
     Auth(caller): Auth,
     Route(id): Route<String>,
 ) -> Result<Json<OwnerView>> {
-    Ok(Json(service.owner(&caller, &id).await?.into()))
+    let owner = service.owner(&caller, &id).await?;
+    let suspension = service.suspension(&owner.id).await?.as_ref().map(Ruling::from);
+    Ok(Json(OwnerView { suspension, ..owner.into() }))
 }
 
 /// A merge patch.
@@ -117,6 +126,8 @@ pub struct EditOwner {
     /// Links to these hosts skip the destination's rate limit, paid look-ups and the edit interstitial.
     #[serde(default, deserialize_with = "present")]
     trusted_hosts: Option<Option<Vec<String>>>,
+    /// Whether repeated blocks suspend this owner without an analyst.
+    auto_suspend: Option<bool>,
 }
 
 /// Edit an owner
@@ -136,6 +147,7 @@ pub async fn edit_owner(
         verified: body.verified,
         email: body.email,
         writes_per_minute: body.writes_per_minute,
+        auto_suspend: body.auto_suspend,
         trusted_hosts: body.trusted_hosts.map(Option::unwrap_or_default),
     };
     Ok(Json(service.update_owner(&caller, &id, patch).await?.into()))

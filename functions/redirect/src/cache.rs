@@ -4,8 +4,13 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use quick_cache::{Weighter, sync::Cache};
-use shortfuse_core::{budget::FRESH_FOR, ids::LinkKey, link::LinkState, world::is_within};
-use shortfuse_store::Result;
+use shortfuse_core::{
+    budget::{FRESH_FOR, STALE_FOR},
+    ids::LinkKey,
+    link::LinkState,
+    world::is_within,
+};
+use shortfuse_store::{Result, StoreError};
 
 use crate::{Redirector, flight::Flights};
 
@@ -15,7 +20,10 @@ const TYPICAL_ENTRY_BYTES: u64 = 1024;
 pub struct Cached {
     /// `None` for a code that does not exist.
     pub state: Option<LinkState>,
-    pub read_at: Timestamp,
+    /// When its decisions were read.
+    read_at: Timestamp,
+    /// When the link itself was read: earlier, while the links table is down.
+    link_read_at: Timestamp,
 }
 
 impl Cached {
@@ -63,15 +71,50 @@ impl Redirector {
             return Ok(cached);
         }
         // Boxed, so that the SDK's large futures are not moved about on a hit.
-        Box::pin(self.links.loads.share(key, self.load(key))).await
+        self.links.loads.share(key, || Box::pin(self.load(key))).await
     }
 
     async fn load(&self, key: &LinkKey) -> Result<Arc<Cached>> {
         let read_at = self.now();
-        let state = self.store.link_state(key).await?.map(for_visitors);
-        let cached = Arc::new(Cached { state, read_at });
+        let cached = Arc::new(match self.store.link_state(key).await {
+            Ok(state) => {
+                state.iter().for_each(|state| self.ask_for_rescan(&state.link));
+                Cached { state: state.map(for_visitors), read_at, link_read_at: read_at }
+            }
+            Err(error @ StoreError::Request { .. }) => self.revalidate(key).await?.ok_or(error)?,
+            Err(error) => return Err(error),
+        });
         self.links.entries.insert(key.clone(), cached.clone());
         Ok(cached)
+    }
+
+    /// While the links table is down, an old copy serves if the deny-set's table, which also holds
+    /// each link's recent decisions and edits, can vouch for it.
+    async fn revalidate(&self, key: &LinkKey) -> Result<Option<Cached>> {
+        let read_at = self.now();
+        let old = self
+            .links
+            .entries
+            .peek(key)
+            .filter(|old| is_within(old.link_read_at, STALE_FOR, read_at));
+        let Some((mut state, link_read_at)) =
+            old.and_then(|old| Some((old.state.clone()?, old.link_read_at)))
+        else {
+            return Ok(None);
+        };
+        let recent = self.store.recent_changes(key).await?;
+        state.add_decisions(recent.decisions);
+        metrics::counter!("ServedStale").increment(1);
+        Ok((recent.revision <= Some(state.link.revision)).then(|| Cached {
+            state: Some(for_visitors(state)),
+            read_at,
+            link_read_at,
+        }))
+    }
+
+    /// Whether this link is known to exist, however long ago it was read.
+    pub(crate) fn has_seen(&self, key: &LinkKey) -> bool {
+        self.links.entries.peek(key).is_some_and(|cached| cached.state.is_some())
     }
 
     pub(crate) fn forget(&self, key: &LinkKey) {
@@ -86,6 +129,6 @@ fn for_visitors(mut state: LinkState) -> LinkState {
     state
         .decisions
         .iter_mut()
-        .for_each(|decision| (decision.note, decision.evidence) = (None, None));
+        .for_each(|decision| (decision.note, decision.evidence) = (None, Vec::new()));
     state
 }

@@ -16,13 +16,13 @@ impl<K: Hash + Eq + Clone, V: Clone> Flights<K, V> {
     }
 
     /// A failure is shared too, so a dead store costs the waiters one time-out and not one each.
-    pub async fn share(&self, key: &K, load: impl Future<Output = V>) -> V {
+    pub async fn share<F: Future<Output = V>>(&self, key: &K, load: impl FnOnce() -> F) -> V {
         let seat = Seat {
             flights: self,
             key,
             result: self.lock().entry(key.clone()).or_default().clone(),
         };
-        seat.result.get_or_init(|| load).await.clone()
+        seat.result.get_or_init(load).await.clone()
     }
 
     fn lock(&self) -> MutexGuard<'_, HashMap<K, Arc<OnceCell<V>>>> {

@@ -1,11 +1,14 @@
 //! The short domain.
 //!
-//! A response redirects only if what it rests on was read, consistently, at most five seconds
+//! A response redirects only if the link's decisions and the deny-set were read, consistently, at most five seconds
 //! earlier. Lambda freezes a process between requests, so no timer can keep that true: it is checked
 //! on the wall clock, as the last step before each answer.
 
 mod cache;
+mod denyset;
+mod errands;
 mod flight;
+mod misses;
 mod render;
 mod routes;
 mod visit;
@@ -14,18 +17,29 @@ use std::sync::Arc;
 
 use axum::Router;
 use shortfuse_service::{Settings, World};
-use shortfuse_store::Store;
+use shortfuse_store::{Clicked, Store};
 
 pub struct Redirector {
     store: Store,
     settings: Settings,
     world: World,
     links: cache::LinkCache,
+    deny: denyset::DenyCache,
+    misses: misses::Misses,
+    clicked: errands::Waiting<Clicked>,
 }
 
 impl Redirector {
     pub fn new(store: Store, settings: Settings, world: World) -> Arc<Self> {
-        Arc::new(Self { store, settings, world, links: cache::LinkCache::new() })
+        Arc::new(Self {
+            store,
+            settings,
+            world,
+            links: cache::LinkCache::new(),
+            deny: denyset::DenyCache::new(),
+            misses: misses::Misses::new(),
+            clicked: errands::Waiting::new(),
+        })
     }
 
     pub fn router(self: &Arc<Self>) -> Router {

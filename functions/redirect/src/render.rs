@@ -50,6 +50,10 @@ pub fn outcome(state: &LinkState, outcome: &Outcome, intent: Intent, budget: Bud
             Page::new(StatusCode::GONE, "This link is no longer active", message)
         }
     };
+    let page = Page {
+        reportable: (page.status == StatusCode::OK).then(|| state.link.key.to_string()),
+        ..page
+    };
     // What a limited link answers depends on who asks, and an expiring one's page must not outlive it.
     let options = &state.link.options;
     let is_shareable = options.click_limit.is_none()
@@ -66,6 +70,15 @@ pub fn shown(state: &LinkState) -> String {
 pub fn not_found(budget: Budget) -> Response {
     let message = "Check that it was copied whole. Capital and small letters are different.";
     briefly_shared(Page::new(StatusCode::NOT_FOUND, "This link does not exist", message), budget)
+}
+
+pub fn too_many_misses(seconds: i64) -> Response {
+    let message = "Your network has asked for many links that do not exist. Try again in a minute.";
+    (
+        [(header::RETRY_AFTER, seconds)],
+        Page::new(StatusCode::TOO_MANY_REQUESTS, "Please wait", message),
+    )
+        .into_response()
 }
 
 pub fn bad_form() -> Response {

@@ -15,8 +15,10 @@ use shortfuse_core::{
     agent::is_unfurler,
     ids::LinkKey,
     link::LinkState,
+    network::Network,
     visit::{Intent, readings},
 };
+use shortfuse_web::extract::Client;
 
 use crate::{Redirector, render};
 
@@ -37,7 +39,14 @@ async fn follow(State(redirector): State<Arc<Redirector>>, request: Request) -> 
         .get(header::USER_AGENT)
         .and_then(|agent| agent.to_str().ok())
         .unwrap_or_default();
+    let Client(network) = Client::of(&request.extensions);
+    let pause = redirector.scanning_pause(network);
     for reading in readings(&path) {
+        // A scanner learns nothing new, while its neighbours can still open the links in use.
+        let key = LinkKey::on_default_domain(reading.code);
+        if pause.is_some() && !redirector.has_seen(&key) {
+            continue;
+        }
         let intent = |state: &LinkState| match () {
             () if reading.is_preview => Intent::Preview,
             () if state.link.options.click_limit.is_some()
@@ -47,13 +56,20 @@ async fn follow(State(redirector): State<Arc<Redirector>>, request: Request) -> 
             }
             () => Intent::Open,
         };
-        match redirector.visit(&LinkKey::on_default_domain(reading.code.clone()), intent).await {
+        match redirector.visit(&key, intent).await {
             Ok(Some(response)) => return response,
             Ok(None) => {}
             Err(error) => return render::unavailable(&error),
         }
     }
-    render::not_found(redirector.settings.budget)
+    missed(&redirector, network, pause)
+}
+
+fn missed(redirector: &Redirector, network: Network, pause: Option<i64>) -> Response {
+    pause.map(render::too_many_misses).unwrap_or_else(|| {
+        redirector.count_miss(network);
+        render::not_found(redirector.settings.budget)
+    })
 }
 
 #[derive(Deserialize)]
@@ -66,17 +82,22 @@ struct Onward {
 /// form came from another site.
 async fn go_on(
     State(redirector): State<Arc<Redirector>>,
+    Client(network): Client,
     headers: HeaderMap,
     form: Result<Form<Onward>, FormRejection>,
 ) -> Response {
     let Ok(Form(Onward { link, shown })) = form else { return render::bad_form() };
+    let pause = redirector.scanning_pause(network);
+    if pause.is_some() && !redirector.has_seen(&link) {
+        return missed(&redirector, network, pause);
+    }
     let is_foreign = headers.get("sec-fetch-site").is_some_and(|site| site != "same-origin");
     let intent = |state: &LinkState| match () {
         () if !is_foreign && render::shown(state) == shown => Intent::Continue,
         () => Intent::Preview,
     };
     match redirector.visit(&link, intent).await {
-        Ok(response) => response.unwrap_or_else(|| render::not_found(redirector.settings.budget)),
+        Ok(response) => response.unwrap_or_else(|| missed(&redirector, network, pause)),
         Err(error) => render::unavailable(&error),
     }
 }

@@ -1,5 +1,7 @@
 //! One visit to one link.
 
+use std::borrow::Cow;
+
 use axum::response::Response;
 use shortfuse_core::{
     base62,
@@ -24,11 +26,19 @@ impl Redirector {
     ) -> Result<Option<Response>> {
         let mut holds_a_click = false;
         for _ in 0..READ_ATTEMPTS {
-            let cached = self.lookup(key).await?;
+            let (cached, denied) = futures::join!(self.lookup(key), self.denied());
+            let cached = cached?;
             let Some(state) = &cached.state else { return Ok(None) };
+            let (denied, mut state) = (denied?, Cow::Borrowed(state));
+            let entries = denied.set.covering(&state.link);
+            if !entries.is_empty() {
+                state.to_mut().add_decisions(entries.into_iter().cloned());
+            }
             // A visitor who took the last click must not be turned away by their own click.
-            let unspent = holds_a_click.then(|| LinkState { clicks_spent: 0, ..state.clone() });
-            let state = unspent.as_ref().unwrap_or(state);
+            if holds_a_click {
+                state.to_mut().clicks_spent = 0;
+            }
+            let state = state.as_ref();
 
             let intent = intent(state);
             let mut outcome = decide(state, intent, self.settings.budget, self.now());
@@ -42,7 +52,8 @@ impl Redirector {
                     outcome = Outcome::Gone(Status::Exhausted);
                 }
             }
-            if cached.is_fresh(self.now()) {
+            let now = self.now();
+            if cached.is_fresh(now) && denied.is_fresh(now) {
                 return Ok(Some(render::outcome(state, &outcome, intent, self.settings.budget)));
             }
         }

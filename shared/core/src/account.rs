@@ -30,6 +30,8 @@ pub struct Owner {
     pub writes_per_minute: Option<u32>,
     /// Hosts, with their subdomains, that an admin vouches for.
     pub trusted_hosts: Vec<String>,
+    /// Whether repeated blocks suspend this owner without an analyst.
+    pub auto_suspend: bool,
     pub created_at: Timestamp,
 }
 

@@ -83,7 +83,68 @@ pub struct Record {
     pub content: Option<String>,
 }
 
+/// Where a record stands. As text: `subject/region/sequence`.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Place {
+    pub subject: String,
+    pub region: String,
+    pub sequence: u64,
+}
+
+impl Place {
+    pub fn parse(text: &str) -> Option<Self> {
+        let [subject, region, sequence] = text.split('/').collect::<Vec<_>>()[..] else {
+            return None;
+        };
+        let fits = (1..=1000).contains(&subject.len()) && region.len() <= 40;
+        Some(Self {
+            subject: subject.to_owned(),
+            region: region.to_owned(),
+            sequence: sequence.parse().ok().filter(|_| fits)?,
+        })
+    }
+
+    pub fn previous(&self) -> Option<Self> {
+        (self.sequence > 1).then(|| Self { sequence: self.sequence - 1, ..self.clone() })
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}/{:012}", self.subject, self.region, self.sequence)
+    }
+}
+
 impl Record {
+    pub fn place(&self) -> Place {
+        Place {
+            subject: self.subject.clone(),
+            region: self.region.clone(),
+            sequence: self.sequence,
+        }
+    }
+
+    /// What is wrong with this record, given the one that is stored before it.
+    pub fn fault(&self, previous: Option<&Self>) -> Option<&'static str> {
+        let Some(body) = self.parsed_body().filter(|_| sha256_hex(&self.body) == self.hash) else {
+            return Some("its text does not match its hash");
+        };
+        if (&body.subject, &body.region, body.sequence)
+            != (&self.subject, &self.region, self.sequence)
+        {
+            Some("it belongs in another place")
+        } else if self.sequence > 1 && previous.is_none() {
+            Some("the record before it is missing")
+        } else if body.previous.as_ref() != previous.map(|previous| &previous.hash) {
+            Some("it does not follow from the record before it")
+        } else if self.content.is_some()
+            && self.content.as_ref().map(sha256_hex) != body.content_hash
+        {
+            Some("its content does not match its hash")
+        } else {
+            None
+        }
+    }
     pub fn parsed_body(&self) -> Option<Body> {
         serde_json::from_str(&self.body).ok()
     }

@@ -1,6 +1,8 @@
 //! The takedown budget: how long each layer may keep a redirect alive after a block.
 
-use jiff::SignedDuration;
+use jiff::{SignedDuration, Timestamp};
+
+use crate::world::after;
 
 /// The promise.
 pub const TAKEDOWN_SECONDS: u32 = 60;
@@ -14,6 +16,11 @@ pub const LONGEST_EDGE_SECONDS: u32 = TAKEDOWN_SECONDS - FUNCTION_SECONDS - PROP
 pub const PAGE_SECONDS: u32 = 5;
 
 pub const FRESH_FOR: SignedDuration = SignedDuration::from_secs(FUNCTION_SECONDS as i64);
+
+/// While the links table is down, a cached link may serve this long, if the deny-set can be read.
+pub const STALE_FOR: SignedDuration = SignedDuration::from_hours(1);
+/// For caches that count in whole seconds, and for a response on its way.
+const MARGIN_SECONDS: u32 = 1;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 #[error(
@@ -34,6 +41,16 @@ impl Budget {
         } else {
             Ok(Self { edge_seconds })
         }
+    }
+
+    /// When no cache can still hold what a region answered before it had a decision.
+    pub fn stops_by(self, confirmed_at: Timestamp) -> Timestamp {
+        after(
+            confirmed_at,
+            SignedDuration::from_secs(
+                (FUNCTION_SECONDS + self.edge_seconds + MARGIN_SECONDS).into(),
+            ),
+        )
     }
 
     pub fn edge_seconds(self) -> u32 {

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    audit::Actor,
+    audit::{Actor, Event},
     ids::{DecisionId, LinkKey, OwnerId},
     pattern::Pattern,
 };
@@ -49,7 +49,8 @@ pub struct Decision {
     /// Only analysts see this.
     pub note: Option<String>,
     pub legal: bool,
-    pub evidence: Option<Evidence>,
+    /// All that the sources held against the destination, if they prompted the decision.
+    pub evidence: Vec<Evidence>,
     pub actor: Actor,
     pub at: Timestamp,
 }
@@ -60,6 +61,33 @@ impl Decision {
             Action::Lift(id) => Some(id),
             Action::Block | Action::Warn => None,
         }
+    }
+
+    /// Whether it is about more than one link.
+    pub fn is_wide(&self) -> bool {
+        !matches!(self.target, Target::Link(_))
+    }
+
+    /// Whose audit chain records it.
+    pub fn subject(&self) -> String {
+        match &self.target {
+            Target::Link(link) => link.to_string(),
+            Target::Owner(owner) => owner.to_string(),
+            Target::Destinations(_) => self.lifts().unwrap_or(&self.id).to_string(),
+        }
+    }
+
+    pub fn event(&self) -> Event {
+        let Self { id, action, target, reason, note, legal, evidence, actor, at } = self;
+        let name = match action {
+            Action::Block => "decision.block",
+            Action::Warn => "decision.warn",
+            Action::Lift(_) => "decision.lift",
+        };
+        let details = serde_json::json!({
+            "decision": id, "lifts": self.lifts(), "target": target, "reason": reason, "note": note, "legal": legal, "evidence": evidence,
+        });
+        Event::new(name, actor, *at, details)
     }
 
     pub fn is_block(&self) -> bool {

@@ -106,7 +106,7 @@ impl fmt::Display for Destination {
     }
 }
 
-pub(crate) fn is_ip_address(host: &str) -> bool {
+pub fn is_ip_address(host: &str) -> bool {
     host.starts_with('[') || host.parse::<std::net::Ipv4Addr>().is_ok()
 }
 

@@ -48,7 +48,7 @@ pub fn decision(number: u8, action: Action) -> Decision {
         reason: "phishing".to_owned(),
         note: None,
         legal: false,
-        evidence: None,
+        evidence: Vec::new(),
         actor: Actor::system("test"),
         at: NOW,
     }

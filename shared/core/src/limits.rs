@@ -17,16 +17,27 @@ pub struct RateLimits {
     pub network: u32,
     /// Across all owners, so that many accounts cannot add up to one campaign.
     pub destination_domain: u32,
+    /// From one network.
+    pub reports: u32,
+    /// Requests for codes that do not exist, from one network.
+    pub misses: u32,
 }
 
 impl Default for RateLimits {
     fn default() -> Self {
-        Self { free_account: 30, paid_account: 600, network: 1200, destination_domain: 3000 }
+        Self {
+            free_account: 30,
+            paid_account: 600,
+            network: 1200,
+            destination_domain: 3000,
+            reports: 10,
+            misses: 300,
+        }
     }
 }
 
 /// One counter, and how far it may go in each window.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Quota {
     /// Names the counter, in words that fit an error: "account own_…".
     pub subject: String,

@@ -165,6 +165,11 @@ impl Link {
         self.deleted_at.map(|at| after(at, RESTORE_PERIOD))
     }
 
+    /// Leaves a tombstone: nothing that the owner wrote, but the code.
+    pub fn purge(&mut self) {
+        (self.destination, self.options) = (None, Options::default());
+    }
+
     pub fn is_expired(&self, now: Timestamp) -> bool {
         self.options.expires_at.is_some_and(|at| at <= now)
     }
@@ -202,6 +207,17 @@ pub struct LinkState {
 impl LinkState {
     pub fn new(link: Link) -> Self {
         Self { link, decisions: Vec::new(), clicks_spent: 0 }
+    }
+
+    /// Adds those of `decisions` that the link does not have yet, and returns them.
+    pub fn add_decisions(&mut self, decisions: impl IntoIterator<Item = Decision>) -> &[Decision] {
+        let known = self.decisions.len();
+        for decision in decisions {
+            if self.decisions.iter().all(|own| own.id != decision.id) {
+                self.decisions.push(decision);
+            }
+        }
+        &self.decisions[known..]
     }
 
     pub fn ruling(&self) -> Option<&Decision> {

@@ -63,6 +63,11 @@ impl Env {
             settings.oidc =
                 Some(oidc.map_err(|error| ConfigError::new("SHORTFUSE_OIDC_ISSUER", error))?);
         }
+        settings.suspend_after =
+            self.optional("SHORTFUSE_SUSPEND_AFTER")?.unwrap_or(settings.suspend_after);
+        if let Some(millis) = self.optional("SHORTFUSE_REPUTATION_TIMEOUT_MS")? {
+            settings.reputation_timeout = std::time::Duration::from_millis(millis);
+        }
         let defaults = RateLimits::default();
         let limit =
             |name, default| Ok(self.optional::<NonZeroU32>(name)?.map_or(default, NonZeroU32::get));
@@ -71,6 +76,8 @@ impl Env {
             paid_account: limit("SHORTFUSE_LIMIT_PAID_ACCOUNT", defaults.paid_account)?,
             network: limit("SHORTFUSE_LIMIT_NETWORK", defaults.network)?,
             destination_domain: limit("SHORTFUSE_LIMIT_DESTINATION", defaults.destination_domain)?,
+            reports: limit("SHORTFUSE_LIMIT_REPORTS", defaults.reports)?,
+            misses: limit("SHORTFUSE_LIMIT_MISSES", defaults.misses)?,
         });
         Ok(settings)
     }

@@ -1,9 +1,13 @@
 //! Runs the functions on Lambda: their configuration, AWS clients, logs and events.
 
+mod adapters;
+mod after_response;
+pub mod batch;
 mod config;
 pub mod http;
 mod telemetry;
 
+pub use after_response::AfterResponse;
 pub use config::{ConfigError, Env};
 pub use lambda_runtime::Error;
 
@@ -16,7 +20,7 @@ use aws_config::{
 use lambda_runtime::{LambdaEvent, service_fn};
 use serde::{Serialize, de::DeserializeOwned};
 use shortfuse_service::{Service, Settings, World};
-use shortfuse_store::{Secret, SecretsManagerSecret, Store};
+use shortfuse_store::Store;
 use tracing::Instrument;
 
 /// What a function's `main` builds once, before its first event.
@@ -50,12 +54,6 @@ impl Function {
 
     pub fn service(&self) -> Arc<Service> {
         Arc::new(Service::new(self.store.clone(), self.settings.clone(), World::real()))
-    }
-
-    /// The secret whose name or ARN the variable holds.
-    pub fn secret(&self, variable: &'static str) -> Result<Arc<dyn Secret>, ConfigError> {
-        let client = aws_sdk_secretsmanager::Client::new(&self.aws);
-        Ok(Arc::new(SecretsManagerSecret { client, id: self.env.required(variable)? }))
     }
 
     /// Handles events until Lambda ends the process.

@@ -28,6 +28,8 @@ pub enum Error {
     Unauthenticated(String),
     #[error(transparent)]
     Forbidden(#[from] Forbidden),
+    #[error("this account is suspended ({0}); you can appeal through any of its links")]
+    Suspended(String),
     #[error("there is no such {0}")]
     NotFound(&'static str),
     #[error("{0}")]

@@ -4,26 +4,36 @@
 mod auth;
 mod codes;
 mod credentials;
+mod deny;
 mod error;
 pub mod links;
 mod oidc;
 mod owners;
 mod rate_limit;
+pub mod safety;
+mod screen;
 mod settings;
+mod work;
 mod world;
 
 pub use codes::Codes;
 pub use credentials::{IssuedKey, NewKey, NewMember};
+pub use deny::DenyReader;
 pub use error::{Error, Result};
 pub use owners::{NewOwner, OwnerPatch};
 pub use settings::{OidcSettings, Settings, ShortUrl};
+pub use work::Worker;
 pub use world::{SystemClock, SystemEntropy, World};
 
+use quick_cache::sync::Cache;
 use shortfuse_core::{
     audit::{Chain, Event},
+    limits::Quota,
     world::Entropy,
 };
+use shortfuse_reputation::Source;
 use shortfuse_store::{Change, Site, Store};
+use std::sync::Arc;
 
 /// How often an operation starts over when its subject changed under it.
 const RACE_ATTEMPTS: usize = 8;
@@ -33,14 +43,33 @@ pub struct Service {
     settings: Settings,
     world: World,
     oidc: Option<oidc::Verifier>,
+    sources: Vec<Arc<dyn Source>>,
+    deny: DenyReader,
     /// Sites that this process knows the store to have.
-    known_sites: quick_cache::sync::Cache<Site, ()>,
+    known_sites: Cache<Site, ()>,
+    /// Quotas that this process knows to be spent, each with the end of its window.
+    spent_quotas: Cache<Quota, i64>,
 }
 
 impl Service {
     pub fn new(store: Store, settings: Settings, world: World) -> Self {
         let oidc = settings.oidc.clone().map(oidc::Verifier::new);
-        Self { store, settings, world, oidc, known_sites: quick_cache::sync::Cache::new(4096) }
+        let (known_sites, spent_quotas) = (Cache::new(4096), Cache::new(1024));
+        Self {
+            store,
+            settings,
+            world,
+            oidc,
+            sources: Vec::new(),
+            deny: DenyReader::default(),
+            known_sites,
+            spent_quotas,
+        }
+    }
+
+    /// Without any source, only the block list is checked.
+    pub fn with_sources(self, sources: Vec<Arc<dyn Source>>) -> Self {
+        Self { sources, ..self }
     }
 
     pub fn settings(&self) -> &Settings {
@@ -53,6 +82,15 @@ impl Service {
 
     fn entropy(&self) -> &dyn Entropy {
         self.world.entropy.as_ref()
+    }
+
+    async fn commit_unconditional(&self, change: &Change) -> Result<()> {
+        if self.store.commit(change).await?.is_done() { Ok(()) } else { Err(Error::Contended) }
+    }
+
+    /// How many people opened a link lately.
+    async fn reach(&self, _link: &shortfuse_core::ids::LinkKey) -> u64 {
+        0
     }
 
     /// Runs `plan` until its change commits together with its event, in the chain of `subject`.

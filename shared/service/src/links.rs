@@ -3,6 +3,7 @@
 mod create;
 mod dedupe;
 mod edit;
+mod find;
 
 pub use create::{Created, Idempotency, NewLink};
 
@@ -47,7 +48,7 @@ impl Service {
         caller.require(Scope::LinksRead)?;
         let Page { items: keys, next } =
             self.store.links_of(&caller.owner.id, deleted, page).await?;
-        let mut items = self.store.link_states(&keys).await?;
+        let mut items = self.current_links(&keys).await?;
         items.retain(|state| {
             state.link.owner == caller.owner.id && state.link.deleted_at.is_some() == deleted
         });
@@ -71,9 +72,8 @@ impl Service {
     }
 
     /// Another owner's link does not exist, as far as the caller can tell.
-    async fn own_link(&self, caller: &Caller, key: &LinkKey) -> Result<LinkState> {
-        self.store
-            .link_state(key)
+    pub(crate) async fn own_link(&self, caller: &Caller, key: &LinkKey) -> Result<LinkState> {
+        self.current_link(key)
             .await?
             .filter(|state| state.link.owner == caller.owner.id)
             .ok_or(Error::NotFound("link"))

@@ -32,6 +32,7 @@ pub struct OwnerPatch {
     pub email: Option<Option<String>>,
     pub writes_per_minute: Option<Option<u32>>,
     pub trusted_hosts: Option<Vec<String>>,
+    pub auto_suspend: Option<bool>,
 }
 
 impl Service {
@@ -57,6 +58,7 @@ impl Service {
             email,
             writes_per_minute: None,
             trusted_hosts: Vec::new(),
+            auto_suspend: true,
             created_at,
         })?;
         self.audited(owner.id.as_str(), || async {
@@ -111,6 +113,7 @@ impl Service {
                 email: patch.email.unwrap_or(kept.email),
                 writes_per_minute: patch.writes_per_minute.unwrap_or(kept.writes_per_minute),
                 trusted_hosts: patch.trusted_hosts.unwrap_or(kept.trusted_hosts),
+                auto_suspend: patch.auto_suspend.unwrap_or(kept.auto_suspend),
                 ..kept
             })?;
             if old.email.is_some() && new.email != old.email && !may_move_email {
@@ -167,9 +170,11 @@ fn checked(owner: Owner) -> Result<Owner, Invalid> {
 }
 
 fn details(owner: &Owner) -> Value {
-    let Owner { name, plan, verified, email, writes_per_minute, trusted_hosts, .. } = owner;
+    let Owner {
+        name, plan, verified, email, writes_per_minute, trusted_hosts, auto_suspend, ..
+    } = owner;
     json!({
         "name": name, "plan": plan, "verified": verified, "email": email,
-        "writes_per_minute": writes_per_minute, "trusted_hosts": trusted_hosts,
+        "writes_per_minute": writes_per_minute, "trusted_hosts": trusted_hosts, "auto_suspend": auto_suspend,
     })
 }

@@ -18,6 +18,27 @@ impl Service {
         }
     }
 
+    /// Refuses a write that is already known to be over a limit. A create runs its checks side by
+    /// side, so without this a refused caller could still spend the paid look-ups.
+    pub(crate) fn refuse_if_known_limited(
+        &self,
+        owner: &Owner,
+        network: Network,
+        destination: &Destination,
+    ) -> Result<()> {
+        let (quotas, now) = (
+            self.settings
+                .rate_limits
+                .map(|limits| limits.for_write(owner, network, Some(destination))),
+            self.now(),
+        );
+        let spent = quotas
+            .into_iter()
+            .flatten()
+            .find(|quota| self.spent_quotas.get(quota) == Some(quota.window_end(now)));
+        spent.map_or(Ok(()), |quota| Err(refusal(&quota, now)))
+    }
+
     /// Counts one request against all of `quotas` in one round trip, or against none.
     pub(crate) async fn charge(&self, quotas: &[Quota]) -> Result<()> {
         let now = self.now();
@@ -32,12 +53,18 @@ impl Service {
 
         // Else a refused account could use up its neighbours' share. A refund that fails errs on the strict side.
         join_all(within.into_iter().map(|(quota, _)| self.store.count(quota, -1, now))).await;
-        metrics::counter!("RateLimited").increment(1);
-        Err(Error::RateLimited {
-            subject: quota.subject.clone(),
-            limit: quota.limit,
-            window_seconds: quota.window_seconds,
-            retry_after_seconds: quota.retry_after_seconds(now),
-        })
+        self.spent_quotas.insert(quota.clone(), quota.window_end(now));
+        Err(refusal(quota, now))
+    }
+}
+
+fn refusal(quota: &Quota, now: jiff::Timestamp) -> Error {
+    metrics::counter!("RateLimited").increment(1);
+    let Quota { subject, limit, window_seconds } = quota.clone();
+    Error::RateLimited {
+        subject,
+        limit,
+        window_seconds,
+        retry_after_seconds: quota.retry_after_seconds(now),
     }
 }

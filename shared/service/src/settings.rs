@@ -1,5 +1,7 @@
 //! What an operator decides about a deployment.
 
+use std::time::Duration;
+
 use shortfuse_core::{
     budget::Budget,
     destination::{DEFAULT_LENGTH_LIMIT, Destination},
@@ -15,6 +17,10 @@ pub struct Settings {
     /// `None` turns rate limits off.
     pub rate_limits: Option<RateLimits>,
     pub oidc: Option<OidcSettings>,
+    /// How long a create or an edit waits for the reputation sources.
+    pub reputation_timeout: Duration,
+    /// How many blocked links in 30 days suspend an owner; 0 for never.
+    pub suspend_after: usize,
 }
 
 impl Settings {
@@ -25,6 +31,8 @@ impl Settings {
             url_length_limit: DEFAULT_LENGTH_LIMIT,
             rate_limits: Some(RateLimits::default()),
             oidc: None,
+            reputation_timeout: Duration::from_millis(200),
+            suspend_after: 5,
         }
     }
 }

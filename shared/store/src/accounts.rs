@@ -27,9 +27,15 @@ struct OwnerForm {
     writes_per_minute: Option<u32>,
     #[serde(default)]
     trusted_hosts: Vec<String>,
+    #[serde(default = "yes")]
+    auto_suspend: bool,
     created_at: Timestamp,
 }
 codec!("owner": Owner as OwnerForm);
+
+fn yes() -> bool {
+    true
+}
 
 #[derive(Serialize, Deserialize)]
 #[serde(remote = "ApiKey")]

@@ -85,6 +85,14 @@ impl Change {
         self.push::<T>(update)
     }
 
+    /// Replaces `old`, or inserts if there was none.
+    pub fn save<T: Stored>(&mut self, old: Option<&T>, new: &T) -> &mut Self {
+        match old {
+            Some(old) => self.replace(old, new),
+            None => self.insert(new),
+        }
+    }
+
     pub fn delete<T: Stored>(&mut self, value: &T) -> &mut Self {
         self.push::<T>(Ok(Write::Delete { key: value.key().into_item() }))
     }

@@ -3,12 +3,13 @@
 
 use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
 use futures::future::try_join_all;
+use jiff::Timestamp;
 use shortfuse_core::digest::{fingerprint, sha256};
 
 use crate::{
     Index, Result, Store, Stored, Table,
-    item::{Key, text, text_of},
-    read::first_page,
+    error::failed,
+    item::{Key, sortable, text, text_of},
 };
 
 /// Part of the stored format.
@@ -93,19 +94,37 @@ pub(crate) struct Listing {
     pub table: Table,
     pub index: Index,
     pub list: String,
-    /// Only positions that start with this.
-    pub prefix: String,
+    pub low: String,
+    pub high: String,
     pub descending: bool,
 }
 
 impl Listing {
     pub(crate) fn newest_first(table: Table, list: impl Into<String>) -> Self {
+        Self { descending: true, ..Self::starting_with(table, Index::Group, list, "") }
+    }
+
+    /// Positions are printable ASCII, so all that follow a prefix lie between a space and DEL.
+    pub(crate) fn starting_with(
+        table: Table,
+        index: Index,
+        list: impl Into<String>,
+        prefix: &str,
+    ) -> Self {
         Self {
             table,
-            index: Index::Group,
+            index,
             list: list.into(),
-            prefix: String::new(),
-            descending: true,
+            low: format!("{prefix} "),
+            high: format!("{prefix}\u{7f}"),
+            descending: false,
+        }
+    }
+
+    pub(crate) fn due(table: Table, list: impl Into<String>, now: Timestamp) -> Self {
+        Self {
+            high: format!("{}\u{7f}", sortable(now)),
+            ..Self::starting_with(table, Index::Due, list, "")
         }
     }
 }
@@ -117,10 +136,16 @@ impl Store {
         listing: &Listing,
         page: &PageRequest,
     ) -> Result<Page<Key>> {
+        Ok(self.list_positions(listing, page).await?.filter_map(|(_, key)| Some(key)))
+    }
+
+    pub(crate) async fn list_positions(
+        &self,
+        listing: &Listing,
+        page: &PageRequest,
+    ) -> Result<Page<(String, Key)>> {
         let (name, partition, sort) = listing.index.names();
-        // Positions are ASCII, so DEL sorts after all that follow a prefix.
-        let (mut low, mut high) =
-            (format!("{} ", listing.prefix), format!("{}\u{7f}", listing.prefix));
+        let (mut low, mut high) = (listing.low.clone(), listing.high.clone());
         let after = page.after.as_ref().map(|cursor| cursor.0.as_str());
         match after {
             Some(after) if listing.descending => high = high.min(after.to_owned()),
@@ -143,20 +168,29 @@ impl Store {
                 .expression_attribute_values(":low", text(&low))
                 .expression_attribute_values(":high", text(&high))
                 .scan_index_forward(!listing.descending);
-            // One more for the cursor's own item, and one to learn whether a page follows.
-            first_page(query, page.limit + 2)
+            // Twice a fair share, and a little more: reading a whole page from each would waste most of it.
+            let limit = 2 * page.limit / usize::from(SHARDS) + 12;
+            query.limit(i32::try_from(limit).unwrap_or(i32::MAX)).send()
         });
-        let items = try_join_all(shards).await?;
-        let mut found: Vec<_> = (items.iter().flatten())
-            .filter_map(|item| Some((text_of(item, sort)?, Key::of(item)?)))
-            .filter(|(position, _)| Some(*position) != after)
+        let replies = try_join_all(shards).await.map_err(failed("Query"))?;
+        let order = |a: &str, b: &str| if listing.descending { b.cmp(a) } else { a.cmp(b) };
+        // Past the point where the first shard broke off, items may be missing.
+        let broke_off = replies
+            .iter()
+            .filter_map(|reply| text_of(reply.last_evaluated_key()?, sort))
+            .min_by(|a, b| order(a, b));
+        let mut found: Vec<_> = (replies.iter().flat_map(|reply| reply.items()))
+            .filter_map(|item| Some((text_of(item, sort)?.to_owned(), Key::of(item)?)))
+            .filter(|(position, _)| {
+                Some(position.as_str()) != after
+                    && broke_off.is_none_or(|end| order(position, end).is_le())
+            })
             .collect();
-        found.sort_by(|a, b| if listing.descending { b.0.cmp(a.0) } else { a.0.cmp(b.0) });
-        let has_more = found.len() > page.limit;
+        found.sort_by(|a, b| order(&a.0, &b.0));
+        let has_more = found.len() > page.limit || broke_off.is_some();
         found.truncate(page.limit);
-        let next =
-            found.last().filter(|_| has_more).map(|(position, _)| Cursor((*position).to_owned()));
-        Ok(Page { items: found.into_iter().map(|(_, key)| key).collect(), next })
+        let next = found.last().filter(|_| has_more).map(|(position, _)| Cursor(position.clone()));
+        Ok(Page { items: found, next })
     }
 
     pub(crate) async fn list<T: Stored>(

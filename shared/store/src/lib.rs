@@ -1,27 +1,44 @@
 //! Shortfuse's one storage implementation, on DynamoDB. No SDK type leaves this crate's queries.
 //!
 //! Each module holds the stored form of one kind of item, and the reads that return it. Writes are
-//! gathered in a [`Change`] and commit together.
+//! gathered in a [`Change`] and commit together. Queues, objects, mail and secrets are traits with an
+//! AWS adapter here and a local one in `shortfuse dev`.
 
 mod accounts;
 mod audit;
+mod cases;
 mod change;
 mod counters;
+mod decisions;
+mod denyset;
 mod error;
+mod feeds;
 mod index;
 mod item;
 mod links;
+mod mail;
+mod objects;
+mod queue;
 mod read;
 mod requests;
 mod secrets;
 mod system;
 mod tables;
+mod write;
 
+pub use audit::audit_place;
+pub use cases::{Pardon, Scan, Strike, Told};
 pub use change::{Change, Commit};
+pub use decisions::{Allowance, Confirmation, DecisionFile, Listed};
+pub use denyset::RecentChanges;
 pub use error::StoreError;
+pub use feeds::{Bucket, FeedHit, FeedStatus, Packed};
 pub use index::{Cursor, Page, PageRequest};
 pub use item::Stored;
-pub use links::{Mark, Site};
+pub use links::{Clicked, Mark, Site};
+pub use mail::{Email, Mailer, SesMailer};
+pub use objects::{Objects, S3Objects};
+pub use queue::{Queue, SqsQueue};
 pub use requests::{DedupeClaim, Replay};
 pub use secrets::{Secret, SecretsManagerSecret};
 pub use tables::{Index, Table};

@@ -1,18 +1,20 @@
 //! Links, and the decisions that sit beside them in their partition.
 
 pub(crate) mod form;
+mod search;
 
 use futures::future::try_join_all;
 use shortfuse_core::{
     canonical::Canonical,
     decision::Decision,
     destination::Destination,
-    ids::{LinkKey, OwnerId},
+    ids::{DecisionId, LinkKey, OwnerId},
     link::{Link, LinkState},
     pattern::Pattern,
 };
 
 pub use form::{Mark, Site};
+pub use search::Clicked;
 
 use crate::{
     Index, Page, PageRequest, Result, Store, Stored, Table,
@@ -38,10 +40,10 @@ fn owner_list(owner: &OwnerId, deleted: bool) -> String {
     if deleted { format!("deleted#{owner}") } else { format!("links#{owner}") }
 }
 
-/// The host backwards, so that subdomains follow their parent, then the path.
+/// The host backwards, so that subdomains follow their parent, then the path, a space and any query.
 fn site_order(pattern: &Pattern) -> String {
     let host: String = pattern.host.rsplit('.').flat_map(|label| [label, "."]).collect();
-    (host + &pattern.path).chars().take(INDEXED_LENGTH).collect()
+    (host + &pattern.path.replacen('?', " ", 1)).chars().take(INDEXED_LENGTH).collect()
 }
 
 fn exact(destination: &Destination) -> Pattern {
@@ -140,25 +142,32 @@ impl Store {
         dedupe_key: &str,
     ) -> Result<Vec<LinkKey>> {
         let page = exact(destination);
-        let listing = site_listing(&page, format!("{} {dedupe_key}", site_order(&page)));
+        let listing = site_listing(&page, &format!("{} {dedupe_key}", site_order(&page)));
         Ok(self.list_keys(&listing, &PageRequest::first(8)).await?.filter_map(link_of).items)
     }
 }
 
-fn site_listing(pattern: &Pattern, prefix: String) -> Listing {
-    Listing {
-        table: Table::Links,
-        index: Index::Site,
-        list: pattern.site().to_owned(),
-        prefix,
-        descending: false,
-    }
+fn site_listing(pattern: &Pattern, prefix: &str) -> Listing {
+    Listing::starting_with(Table::Links, Index::Site, pattern.site(), prefix)
+}
+
+fn mark_key(link: &LinkKey, decision: &DecisionId) -> Key {
+    Key::new(partition(link), format!("{DECISION}{decision}"))
 }
 
 impl Stored for Mark {
     const TABLE: Table = Table::Links;
 
     fn key(&self) -> Key {
-        Key::new(partition(&self.link), format!("{DECISION}{}", self.decision.id))
+        mark_key(&self.link, &self.decision.id)
+    }
+
+    /// Lets a lift find exactly the links that a wide decision reached.
+    fn index_entries(&self) -> Vec<Entry> {
+        let is_listed = self.decision.is_wide() && self.decision.lifts().is_none();
+        is_listed
+            .then(|| Entry::new(Index::Group, format!("marked#{}", self.decision.id), "-"))
+            .into_iter()
+            .collect()
     }
 }

@@ -26,6 +26,10 @@ pub enum Table {
     Requests,
     /// Rate-limit windows.
     Limits,
+    Denyset,
+    /// Decisions by ID and by target, reviews, scans and strikes.
+    Safety,
+    Feeds,
 }
 
 /// Indexes hold keys only, and each partition key is spread over several shards.
@@ -51,8 +55,17 @@ impl Index {
 }
 
 impl Table {
-    pub const ALL: &[Self] =
-        &[Self::Links, Self::Accounts, Self::Audit, Self::Counters, Self::Requests, Self::Limits];
+    pub const ALL: &[Self] = &[
+        Self::Links,
+        Self::Accounts,
+        Self::Audit,
+        Self::Counters,
+        Self::Requests,
+        Self::Limits,
+        Self::Denyset,
+        Self::Safety,
+        Self::Feeds,
+    ];
 
     pub fn suffix(self) -> &'static str {
         match self {
@@ -62,6 +75,9 @@ impl Table {
             Self::Counters => "counters",
             Self::Requests => "requests",
             Self::Limits => "limits",
+            Self::Denyset => "denyset",
+            Self::Safety => "safety",
+            Self::Feeds => "feeds",
         }
     }
 
@@ -70,6 +86,7 @@ impl Table {
             Self::Links => &[Index::Group, Index::Site, Index::Due],
             Self::Accounts => &[Index::Group],
             Self::Counters => &[Index::Due],
+            Self::Safety => &[Index::Group, Index::Due],
             _ => &[],
         }
     }
@@ -120,9 +137,10 @@ impl Store {
             request = request.attribute_definitions(attribute.build().map_err(incomplete)?);
         }
         if table.is_streamed() {
+            // The reader needs only keys, and the embedded database would keep images for ever.
             let stream = StreamSpecification::builder()
                 .stream_enabled(true)
-                .stream_view_type(StreamViewType::NewAndOldImages);
+                .stream_view_type(StreamViewType::KeysOnly);
             request = request.stream_specification(stream.build().map_err(incomplete)?);
         }
         request.send().await.map_err(failed("CreateTable"))?;

@@ -9,10 +9,10 @@ use axum::{
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use serde_path_to_error::Segment;
-use shortfuse_core::{access::Caller, network::Network};
+use shortfuse_core::{access::Caller, ids::LinkKey, network::Network};
 use shortfuse_service::Service;
 
-use crate::{Kind, Problem, Result};
+use crate::{Kind, Problem, Result, wire::OnDomain};
 
 pub const BODY_LIMIT: usize = 64 * 1024;
 const WORKSPACE_HEADER: &str = "shortfuse-owner";
@@ -111,6 +111,19 @@ impl<T: DeserializeOwned + Send, S: Send + Sync> FromRequestParts<S> for Route<T
             .await
             .map_err(|error| invalid(error.body_text()))?;
         Ok(Self(values))
+    }
+}
+
+/// The link that a route's `{code}` and `?domain=` name.
+pub struct NamedLink(pub LinkKey);
+
+impl FromRequestParts<Arc<Service>> for NamedLink {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, service: &Arc<Service>) -> Result<Self> {
+        let Route::<String>(code) = Route::from_request_parts(parts, service).await?;
+        let Query(OnDomain { domain }) = Query::from_request_parts(parts, service).await?;
+        Ok(Self(service.link_key(&code, domain.as_deref())?))
     }
 }
 

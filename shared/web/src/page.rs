@@ -38,6 +38,16 @@ pub struct Page<'a> {
     /// The destination's host and whole URL, shown as text and never as a link.
     pub destination: Option<(&'a str, &'a str)>,
     pub onward: Option<Onward>,
+    /// The ID of the link that the page offers to report.
+    pub reportable: Option<String>,
+    pub report_form: Option<ReportForm<'a>>,
+}
+
+#[derive(Debug)]
+pub struct ReportForm<'a> {
+    pub short_url: &'a str,
+    pub reason: &'a str,
+    pub error: Option<&'a str>,
 }
 
 /// The form that leads on from an interstitial. It posts, so no link can skip the interstitial.

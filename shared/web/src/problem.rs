@@ -2,7 +2,7 @@
 
 use axum::{
     Json,
-    http::{HeaderValue, StatusCode, header},
+    http::{HeaderName, HeaderValue, StatusCode, header},
     response::{IntoResponse, Response},
 };
 use serde::Serialize;
@@ -34,6 +34,7 @@ kinds! {
     InvalidAlias = 400 "invalid-alias" "The alias is not valid",
     Unauthenticated = 401 "unauthenticated" "A valid key or token is needed",
     Forbidden = 403 "forbidden" "The caller may not do this",
+    OwnerSuspended = 403 "owner-suspended" "The account is suspended",
     PlanLimit = 403 "plan-limit" "The owner's plan does not allow this",
     NotFound = 404 "not-found" "Not found",
     MethodNotAllowed = 405 "method-not-allowed" "The route does not take this method",
@@ -98,8 +99,8 @@ impl Problem {
         StatusCode::from_u16(self.status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR)
     }
 
-    pub fn detail(&self) -> &str {
-        &self.detail
+    pub fn retry_header(&self) -> Option<[(HeaderName, HeaderValue); 1]> {
+        self.retry_after_seconds.map(|seconds| [(header::RETRY_AFTER, seconds.into())])
     }
 
     fn retry_after(self, seconds: i64) -> Self {
@@ -136,6 +137,7 @@ impl From<Error> for Problem {
             Error::IdempotencyKeyReused => of(Kind::IdempotencyKeyReused),
             Error::Unauthenticated(_) => of(Kind::Unauthenticated),
             Error::Forbidden(_) => of(Kind::Forbidden),
+            Error::Suspended(_) => of(Kind::OwnerSuspended),
             Error::NotFound(_) => of(Kind::NotFound),
             Error::Conflict(_) => of(Kind::Conflict),
             Error::RateLimited { retry_after_seconds, .. } => {
@@ -154,10 +156,8 @@ impl From<Error> for Problem {
 impl IntoResponse for Problem {
     fn into_response(self) -> Response {
         let mut response =
-            (self.status(), [(header::CONTENT_TYPE, MEDIA_TYPE)], Json(&self)).into_response();
-        if let Some(seconds) = self.retry_after_seconds {
-            response.headers_mut().insert(header::RETRY_AFTER, seconds.into());
-        }
+            (self.status(), self.retry_header(), [(header::CONTENT_TYPE, MEDIA_TYPE)], Json(&self))
+                .into_response();
         if self.status() == StatusCode::UNAUTHORIZED {
             response
                 .headers_mut()

@@ -43,6 +43,11 @@ pub struct List<T> {
 }
 
 impl<T> List<T> {
+    /// A list that is never long enough for pages.
+    pub fn whole(items: impl IntoIterator<Item: Into<T>>) -> Self {
+        Self { items: items.into_iter().map(Into::into).collect(), next_cursor: None }
+    }
+
     pub fn of<U>(page: Page<U>, view: impl FnMut(U) -> T) -> Self {
         Self {
             items: page.items.into_iter().map(view).collect(),

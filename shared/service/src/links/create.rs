@@ -15,7 +15,10 @@ use shortfuse_core::{
 use shortfuse_store::{Change, Mark, Replay};
 
 use super::dedupe::Twin;
-use crate::{Codes, Error, RACE_ATTEMPTS, Result, Service};
+use crate::{
+    Codes, Error, RACE_ATTEMPTS, Result, Service,
+    screen::{Screening, Urgency},
+};
 
 #[derive(Debug, Clone, Default)]
 pub struct NewLink {
@@ -66,33 +69,37 @@ impl Service {
         caller.require(Scope::LinksWrite)?;
         let checks = async {
             let draft = self.draft(caller, new)?;
+            self.refuse_if_known_limited(&caller.owner, network, &draft.destination)?;
             let top_up = async {
                 if draft.alias.is_none() {
                     codes.top_up().await;
                 }
             };
-            let (allowed, twin, ()) = join!(
+            let (allowed, screening, twin, ()) = join!(
                 self.limit_write(&caller.owner, network, Some(&draft.destination)),
+                self.screen(&caller.owner, &draft.destination, Urgency::Interactive),
                 self.find_twin(&draft),
-                top_up
+                top_up,
             );
-            allowed?;
-            Ok::<_, Error>((draft, twin?))
+            let screening = allowed.and(screening)?;
+            screening.admit(&[])?;
+            Ok::<_, Error>((draft, screening, twin?))
         };
         // An earlier answer stands even if the request would no longer pass the checks.
         let (replayed, checked) = join!(self.replayed(caller, idempotency), checks);
         if let Some(created) = replayed? {
             return Ok(created);
         }
-        let (draft, mut twin) = checked?;
+        let (draft, screening, mut twin) = checked?;
 
         for attempt in 0..RACE_ATTEMPTS {
             let mut change = Change::default();
             let at = self.now();
             let (state, is_new) = match &twin {
                 Twin::Found(state) => (state.as_ref().clone(), false),
-                _ => (self.plan_link(&mut change, codes, &draft, &twin, at).await?, true),
+                _ => (self.plan_link(&mut change, codes, &draft, &screening, at).await?, true),
             };
+            twin.claim_for(&mut change, &state.link);
             let site = is_new.then(|| self.note_site(&mut change, &draft.destination));
             let created = Created { state, is_new, is_replay: false, at };
             if let Some(idempotency) = idempotency {
@@ -102,6 +109,7 @@ impl Service {
             let commit = self.store.commit(&change).await?;
             if commit.is_done() {
                 site.into_iter().for_each(|site| self.known_sites.insert(site, ()));
+                metrics::counter!("Creates").increment(is_new.into());
                 return Ok(created);
             }
             if commit.was_refused_by::<Replay>() {
@@ -141,7 +149,7 @@ impl Service {
         change: &mut Change,
         codes: &Codes,
         draft: &Draft<'_>,
-        twin: &Twin,
+        screening: &Screening,
         now: Timestamp,
     ) -> Result<LinkState> {
         let Caller { owner, actor, .. } = draft.caller;
@@ -160,6 +168,8 @@ impl Service {
         );
         link.caution_until = (!owner.verified).then(|| after(now, CAUTION_PERIOD));
 
+        link.scans.await_answer(&screening.verdict);
+
         let mut chain = Chain::empty(&link.key.to_string(), self.store.region());
         change.insert(&link).insert(&self.link_record(
             &mut chain,
@@ -168,8 +178,9 @@ impl Service {
             None,
             &link,
         ));
-        twin.claim_for(change, &link);
-        Ok(LinkState::new(link))
+        let mut state = LinkState::new(link);
+        self.act_on(screening, &mut state, change, &mut chain).await?;
+        Ok(state)
     }
 
     async fn replayed(

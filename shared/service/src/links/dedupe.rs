@@ -30,10 +30,7 @@ impl Twin {
                 at: link.created_at,
                 version,
             };
-            match current {
-                Some(current) => change.replace(current, &claim),
-                None => change.insert(&claim),
-            };
+            change.save(current.as_ref(), &claim);
         }
     }
 }
@@ -56,7 +53,7 @@ impl Service {
             (indexed, Twin::ToClaim { dedupe_key: dedupe_key.clone(), current })
         };
         let now = self.now();
-        let twin = (self.store.link_states(&candidates).await?.into_iter())
+        let twin = (self.current_links(&candidates).await?.into_iter())
             .filter(|state| {
                 state.link.key.domain == draft.domain && state.status(now) == Status::Active
             })

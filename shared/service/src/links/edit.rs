@@ -2,15 +2,17 @@
 
 use shortfuse_core::{
     access::{Caller, Scope},
+    audit::Chain,
+    decision::{self, Decision},
     edit::Edit,
     ids::LinkKey,
-    link::{CAUTION_PERIOD, LinkState},
+    link::{CAUTION_PERIOD, Link, LinkState},
     network::Network,
     world::after,
 };
 use shortfuse_store::Change;
 
-use crate::{Error, RACE_ATTEMPTS, Result, Service};
+use crate::{Error, RACE_ATTEMPTS, Result, Service, screen::Urgency};
 
 impl Service {
     /// With `revisions`, the link must be at one of them.
@@ -24,53 +26,98 @@ impl Service {
     ) -> Result<LinkState> {
         caller.require(Scope::LinksWrite)?;
         for attempt in 0..RACE_ATTEMPTS {
-            // The chain comes first: a block that lands after this line refuses the commit.
-            let mut chain = self.store.chain(&key.to_string()).await?;
-            let state = self.own_link(caller, key).await?;
-            let (before, now) = (&state.link, self.now());
+            // The chain comes first: a block on this link that lands after this line refuses the commit.
+            let chain = self.store.chain(&key.to_string()).await?;
+            let mut state = self.own_link(caller, key).await?;
+            let before = state.link.clone();
             if revisions.is_some_and(|revisions| !revisions.contains(&before.revision)) {
                 return Err(Error::StaleRevision(before.revision));
             }
-            let Some(mut link) = edit.apply(&state, now)? else { return Ok(state) };
+            let Some(link) = edit.apply(&state, self.now())? else { return Ok(state) };
+            state.link = link;
 
-            let mut change = Change::default();
-            let moved_to =
-                link.destination.clone().filter(|_| link.destination != before.destination);
+            let moved_to = state
+                .link
+                .destination
+                .as_ref()
+                .filter(|_| state.link.destination != before.destination);
+            let has_moved = moved_to.is_some();
             // Taking a link down is never rate limited.
-            let takes_down = moved_to.is_none()
-                && (link.deleted_at.is_some() || link.disabled && !before.disabled);
+            let takes_down = !has_moved
+                && (state.link.deleted_at.is_some() || state.link.disabled && !before.disabled);
             if attempt == 0 && !takes_down {
-                self.limit_write(&caller.owner, network, moved_to.as_ref()).await?;
+                self.limit_write(&caller.owner, network, moved_to).await?;
             }
-            if let Some(destination) = &moved_to {
-                self.note_site(&mut change, destination);
-                if !caller.owner.trusts(destination) {
-                    link.caution_until = Some(after(now, CAUTION_PERIOD));
-                }
+            let (change, decided) =
+                self.plan_edit(caller, edit, &before, &mut state, chain).await?;
+            if !self.store.commit(&change).await?.is_done() {
+                continue;
             }
-            let action = match edit {
-                Edit::Patch(_) => "link.updated",
-                Edit::Delete => "link.deleted",
-                Edit::Restore => "link.restored",
-            };
-            change.replace(before, &link).insert(&self.link_record(
-                &mut chain,
-                action,
-                &caller.actor,
-                Some(before),
-                &link,
-            ));
-            if self.store.commit(&change).await?.is_done() {
-                let gained_a_limit =
-                    before.options.click_limit.is_none() && link.options.click_limit.is_some();
-                let clicks_spent = if gained_a_limit {
-                    self.store.clicks_spent(key).await?
-                } else {
-                    state.clicks_spent
-                };
-                return Ok(LinkState { link, clicks_spent, ..state });
+            if let Some(decision) = decided {
+                self.confirm(decision).await;
             }
+            if has_moved {
+                self.keep_late_decisions(&before, &mut state).await?;
+            }
+            if before.options.click_limit.is_none() && state.link.options.click_limit.is_some() {
+                state.clicks_spent = self.store.clicks_spent(key).await?;
+            }
+            return Ok(state);
         }
         Err(Error::Contended)
+    }
+
+    async fn plan_edit(
+        &self,
+        caller: &Caller,
+        edit: &Edit,
+        before: &Link,
+        state: &mut LinkState,
+        mut chain: Chain,
+    ) -> Result<(Change, Option<Decision>)> {
+        let action = match edit {
+            Edit::Patch(_) => "link.updated",
+            Edit::Delete => "link.deleted",
+            Edit::Restore => "link.restored",
+        };
+        let (mut change, now) = (Change::default(), state.link.updated_at);
+        change.insert(&self.link_record(
+            &mut chain,
+            action,
+            &caller.actor,
+            Some(before),
+            &state.link,
+        ));
+        // Once the link has moved or is deleted, a fan-out can no longer find it.
+        for wide in decision::in_force(&state.decisions).filter(|decision| decision.is_wide()) {
+            change.mark(&before.key, wide, now);
+        }
+
+        let has_moved = state.link.destination != before.destination;
+        let mut decided = None;
+        if let Some(destination) =
+            state.link.destination.clone().filter(|_| has_moved || matches!(edit, Edit::Restore))
+        {
+            let screening = self.screen(&caller.owner, &destination, Urgency::Interactive).await?;
+            // A reinstatement was for the destination that the link had then.
+            screening.admit(if has_moved { &[] } else { &state.decisions })?;
+            decided = self.act_on(&screening, state, &mut change, &mut chain).await?;
+            state.link.scans.await_answer(&screening.verdict);
+            self.note_site(&mut change, &destination);
+            if has_moved && !caller.owner.trusts(&destination) {
+                state.link.caution_until = Some(after(now, CAUTION_PERIOD));
+            }
+        }
+        change.replace(before, &state.link).note_edit(&state.link);
+        Ok((change, decided))
+    }
+
+    /// A wide decision about the old destination may have landed while the edit was under way.
+    async fn keep_late_decisions(&self, before: &Link, state: &mut LinkState) -> Result<()> {
+        let deny_set = self.deny_set().await?;
+        let late = state.add_decisions(deny_set.covering(before).into_iter().cloned()).to_vec();
+        let mut change = Change::default();
+        late.iter().for_each(|decision| _ = change.mark(&before.key, decision, self.now()));
+        self.commit_unconditional(&change).await
     }
 }

@@ -72,7 +72,7 @@ pub(crate) struct DecisionForm {
     reason: String,
     note: Option<String>,
     legal: bool,
-    evidence: Option<Evidence>,
+    evidence: Vec<Evidence>,
     actor: Actor,
     at: Timestamp,
 }

@@ -1,0 +1,88 @@
+//! What must follow a committed change. Every change writes an audit record, so reading that table's
+//! stream misses none, even if the function that made the change died right after.
+
+mod follow;
+mod notice;
+
+use std::sync::Arc;
+
+use serde::Deserialize;
+use serde_json::Value;
+use shortfuse_core::audit::Place;
+use shortfuse_runtime::{
+    Error,
+    batch::{Batch, Failures, SqsMessage, each_message},
+};
+use shortfuse_service::{Settings, World};
+use shortfuse_store::{Mailer, Objects, Queue, Store, audit_place};
+
+pub struct Outbox {
+    pub store: Store,
+    pub settings: Settings,
+    pub world: World,
+    pub archive: Arc<dyn Objects>,
+    pub jobs: Arc<dyn Queue>,
+    pub notices: Arc<dyn Queue>,
+    /// `None` when the operator has named no sender.
+    pub mailer: Option<Arc<dyn Mailer>>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+pub enum Event {
+    Notices(Batch<SqsMessage>),
+    Stream(Batch<StreamRecord>),
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct StreamRecord {
+    event_name: String,
+    dynamodb: StreamChange,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct StreamChange {
+    keys: Value,
+    sequence_number: String,
+}
+
+impl Outbox {
+    pub async fn handle(&self, event: Event) -> Result<Failures, Error> {
+        Ok(match event {
+            Event::Notices(batch) => {
+                each_message(batch.records, |notice| self.send_notice(notice)).await
+            }
+            Event::Stream(batch) => self.follow_stream(batch.records).await,
+        })
+    }
+
+    /// A stream is delivered again from its first failure, so the batch stops at the group that has one.
+    async fn follow_stream(&self, records: Vec<StreamRecord>) -> Failures {
+        let new: Vec<_> = records
+            .iter()
+            .filter_map(|record| Some((self.new_place(record)?, &record.dynamodb.sequence_number)))
+            .collect();
+        for group in new.chunks(10) {
+            let followed =
+                futures::future::join_all(group.iter().map(|(place, _)| self.follow(place))).await;
+            if let Some((error, (place, sequence_number))) = followed
+                .into_iter()
+                .zip(group)
+                .find_map(|(result, record)| Some((result.err()?, record)))
+            {
+                tracing::error!(%error, record = %place, "an audit record could not be followed up");
+                return Failures::from_iter([(*sequence_number).clone()]);
+            }
+        }
+        Failures::default()
+    }
+
+    /// Other regions' records are replicated into this stream too, and are theirs to follow.
+    fn new_place(&self, record: &StreamRecord) -> Option<Place> {
+        let keys = &record.dynamodb.keys;
+        let place = audit_place(keys["pk"]["S"].as_str()?, keys["sk"]["S"].as_str()?)?;
+        (record.event_name == "INSERT" && place.region == self.store.region()).then_some(place)
+    }
+}

@@ -1,0 +1,25 @@
+use std::sync::Arc;
+
+use shortfuse_outbox::Outbox;
+use shortfuse_runtime::{Error, Function};
+use shortfuse_service::World;
+use shortfuse_store::{Mailer, SesMailer};
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> Result<(), Error> {
+    let function = Function::start().await?;
+    let mailer = |from| {
+        Arc::new(SesMailer { client: aws_sdk_sesv2::Client::new(&function.aws), from })
+            as Arc<dyn Mailer>
+    };
+    let outbox = Outbox {
+        store: function.store.clone(),
+        settings: function.settings.clone(),
+        world: World::real(),
+        archive: function.bucket("SHORTFUSE_AUDIT_BUCKET")?,
+        jobs: function.queue("SHORTFUSE_JOBS_QUEUE")?,
+        notices: function.queue("SHORTFUSE_NOTICES_QUEUE")?,
+        mailer: function.env.optional("SHORTFUSE_NOTICE_SENDER")?.map(mailer),
+    };
+    function.run(|event| outbox.handle(event)).await
+}

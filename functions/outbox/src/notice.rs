@@ -1,0 +1,78 @@
+//! Emails to owners.
+
+use shortfuse_core::jobs::{News, Notice};
+use shortfuse_store::{Email, Result, Told};
+
+use crate::Outbox;
+
+const HOW_TO_APPEAL: &str = "If this is a mistake, appeal with POST /v1/links/{code}/appeals.";
+
+impl Outbox {
+    /// Noted as sent only afterwards: a second copy is better than none.
+    pub(crate) async fn send_notice(&self, Notice { owner, incident, news }: Notice) -> Result<()> {
+        let (Some(mailer), Some(to)) =
+            (&self.mailer, self.store.owner(&owner).await?.and_then(|owner| owner.email))
+        else {
+            tracing::info!(%owner, "a notice has no sender or no address to go to");
+            return Ok(());
+        };
+        let told = Told { owner, incident, at: self.world.clock.now() };
+        if !self.store.was_told(&told).await? {
+            let (subject, text) = self.compose(news);
+            mailer.send(Email { to, subject, text }).await?;
+            self.store.put(&told).await?;
+        }
+        Ok(())
+    }
+
+    fn compose(&self, news: News) -> (String, String) {
+        let short = |link: &shortfuse_core::ids::LinkKey| self.settings.short_url.of(&link.code);
+        match news {
+            News::DestinationChanged { link, from, to, by } => (
+                format!("The destination of {} was changed", short(&link)),
+                format!(
+                    "From: {}\nTo:   {}\nBy:   {by}\n\nIf that was not you, revoke that key or member and change the link back.\n",
+                    unclickable(&from),
+                    unclickable(&to)
+                ),
+            ),
+            News::Blocked { link, reason, maybe_others } => {
+                let others = if maybe_others {
+                    "Your other links to the same place are blocked too. "
+                } else {
+                    ""
+                };
+                (
+                    format!("{} was blocked", short(&link)),
+                    format!("Reason: {}\n\n{others}{HOW_TO_APPEAL}\n", unclickable(&reason)),
+                )
+            }
+            News::Suspended { reason } => (
+                "Your account was suspended".to_owned(),
+                format!(
+                    "All its links are blocked, and it can make no new ones.\n\nReason: {}\n\n{HOW_TO_APPEAL}\n",
+                    unclickable(&reason)
+                ),
+            ),
+            News::AppealAnswered { link, reinstated, reason } => {
+                let outcome = if reinstated { "succeeded" } else { "was declined" };
+                (
+                    format!("Your appeal for {} {outcome}", short(&link)),
+                    format!("Reason: {}\n", unclickable(&reason)),
+                )
+            }
+        }
+    }
+}
+
+/// A thief chooses the new destination, and mail programs turn URLs and host names into links.
+fn unclickable(text: &str) -> String {
+    let word = |word: &str| {
+        if word.contains("://") {
+            word.replacen("http", "hxxp", 1).replace('.', "[.]")
+        } else {
+            word.to_owned()
+        }
+    };
+    text.split(' ').map(word).collect::<Vec<_>>().join(" ")
+}

@@ -1,0 +1,49 @@
+//! Writes that wait until the response is on its way. Losing one costs no correctness.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use futures::{future::join_all, join};
+use shortfuse_core::link::Link;
+use shortfuse_store::Clicked;
+
+use crate::Redirector;
+
+const MOST_WAITING: usize = 1024;
+
+/// A bounded list of things to do.
+pub struct Waiting<T>(Mutex<Vec<T>>);
+
+impl<T> Waiting<T> {
+    pub fn new() -> Self {
+        Self(Mutex::default())
+    }
+
+    pub fn push(&self, errand: T) {
+        let mut waiting = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if waiting.len() < MOST_WAITING {
+            waiting.push(errand);
+        }
+    }
+
+    pub fn take(&self) -> Vec<T> {
+        std::mem::take(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+}
+
+impl Redirector {
+    pub async fn run_errands(self: Arc<Self>) {
+        let clicked = self.clicked.take();
+        let (noted, ()) =
+            join!(join_all(clicked.iter().map(|note| self.store.put(note))), self.share_misses());
+        if let Some(error) = noted.into_iter().find_map(Result::err) {
+            tracing::warn!(%error, "could not ask for a rescan");
+        }
+    }
+
+    /// Weekly rescans are only for links that people still open, so somebody must say which those are.
+    pub(crate) fn ask_for_rescan(&self, link: &Link) {
+        if link.scans.next.is_none() && link.deleted_at.is_none() {
+            self.clicked.push(Clicked { link: link.key.clone(), home: link.home, at: self.now() });
+        }
+    }
+}

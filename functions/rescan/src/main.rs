@@ -1,0 +1,14 @@
+use shortfuse_runtime::{Error, Function};
+use shortfuse_service::Worker;
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> Result<(), Error> {
+    let function = Function::start().await?;
+    let worker = Worker {
+        service: function.screening_service().await?,
+        jobs: function.queue("SHORTFUSE_JOBS_QUEUE")?,
+        notices: function.queue("SHORTFUSE_NOTICES_QUEUE")?,
+        feeds: function.feeds()?,
+    };
+    function.run(|event| shortfuse_rescan::handle(&worker, event)).await
+}

@@ -1,0 +1,95 @@
+//! The report form on the short domain.
+
+use std::sync::Arc;
+
+use axum::{
+    Form, Router,
+    extract::{
+        DefaultBodyLimit, Query, State,
+        rejection::{FormRejection, QueryRejection},
+    },
+    http::StatusCode,
+    response::{IntoResponse, Response},
+    routing::get,
+};
+use serde::Deserialize;
+use shortfuse_service::{Error, Service};
+use shortfuse_web::{
+    Problem,
+    extract::{BODY_LIMIT, Client},
+    page::{Page, ReportForm},
+};
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Fields {
+    short_url: String,
+    reason: String,
+}
+
+pub fn pages(service: Arc<Service>) -> Router {
+    Router::new()
+        .route("/-/report", get(show).post(submit).layer(DefaultBodyLimit::max(BODY_LIMIT)))
+        .with_state(service)
+}
+
+async fn show(
+    State(service): State<Arc<Service>>,
+    query: Result<Query<Fields>, QueryRejection>,
+) -> Response {
+    let given = query.map(|query| query.0.short_url).unwrap_or_default();
+    // Pages link here with the link's ID, since they may not know their own host name.
+    let short_url = shortfuse_core::ids::LinkKey::from_id(&given)
+        .map_or(given, |key| service.settings().short_url.of(&key.code));
+    form(StatusCode::OK, &Fields { short_url, reason: String::new() }, None)
+}
+
+async fn submit(
+    State(service): State<Arc<Service>>,
+    Client(network): Client,
+    fields: Result<Form<Fields>, FormRejection>,
+) -> Response {
+    let fields = match fields {
+        Ok(Form(fields)) => fields,
+        Err(rejection) => {
+            return form(
+                rejection.status(),
+                &Fields::default(),
+                Some("The form could not be read. Please fill it in again."),
+            );
+        }
+    };
+    let error = match service.report(network, &fields.short_url, &fields.reason).await {
+        Ok(()) => {
+            return Page::new(
+                StatusCode::ACCEPTED,
+                "Thank you",
+                "An analyst will look at this link.",
+            )
+            .into_response();
+        }
+        Err(error) => error,
+    };
+    let complaint = match &error {
+        Error::Invalid(invalid) if invalid.field == "reason" => {
+            format!("The description {}.", invalid.reason)
+        }
+        Error::Invalid(invalid) => format!("The link {}.", invalid.reason),
+        Error::NotFound(_) => {
+            "There is no such short link. Check that it was copied whole.".to_owned()
+        }
+        Error::RateLimited { .. } => {
+            "Many reports have come from your network. Please send this one in a minute.".to_owned()
+        }
+        _ => "The report could not be saved. Please send it again.".to_owned(),
+    };
+    let problem = Problem::from(error);
+    (problem.retry_header(), form(problem.status(), &fields, Some(&complaint))).into_response()
+}
+
+fn form(status: StatusCode, fields: &Fields, error: Option<&str>) -> Response {
+    let report_form =
+        Some(ReportForm { short_url: &fields.short_url, reason: &fields.reason, error });
+    let message = "Tell us about a short link that leads to phishing, malware or other abuse.";
+    Page { report_form, ..Page::new(status, "Report a link", message) }.into_response()
+}

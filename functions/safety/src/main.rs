@@ -1,0 +1,11 @@
+use shortfuse_runtime::{Error, Function, http};
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> Result<(), Error> {
+    let function = Function::start().await?;
+    let service = function.service();
+    let api = shortfuse_safety::routes(function.bucket("SHORTFUSE_AUDIT_BUCKET")?);
+    let router =
+        shortfuse_web::api::router(api, service.clone()).merge(shortfuse_safety::pages(service));
+    function.run(|event| http::answer(&router, event)).await
+}

@@ -1,0 +1,76 @@
+//! Queue messages. Each may be delivered more than once, and may outlive the release that sent it.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    ids::{DecisionId, LinkKey, OwnerId},
+    pattern::Pattern,
+};
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "job", rename_all = "kebab-case")]
+pub enum Job {
+    /// Rescan, expire or purge these links, if that is due.
+    Tend {
+        links: Vec<LinkKey>,
+    },
+    /// These links were clicked while no scan was planned.
+    Wake {
+        links: Vec<LinkKey>,
+    },
+    RefreshFeed {
+        name: String,
+    },
+    /// These entries are new on a feed. `again` repeats the search once the index has caught up.
+    FindListed {
+        patterns: Vec<Pattern>,
+        again: bool,
+    },
+    /// Check the links that one such entry covers, from a position in the index.
+    CheckListed {
+        pattern: Pattern,
+        after: Option<String>,
+    },
+    FanOut(FanOut),
+    /// A block reached this link: tell its owner, and weigh the owner's record.
+    Blocked {
+        link: LinkKey,
+        decision: DecisionId,
+    },
+}
+
+/// One page of the work of marking a wide decision on its links.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FanOut {
+    pub decision: DecisionId,
+    pub after: Option<String>,
+    /// Marks written by earlier passes, if there were any.
+    pub earlier: Option<u64>,
+    /// Marks written by this pass.
+    pub marked: u64,
+}
+
+impl FanOut {
+    pub fn start(decision: DecisionId) -> Self {
+        Self { decision, after: None, earlier: None, marked: 0 }
+    }
+}
+
+/// An email to an owner.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Notice {
+    pub owner: OwnerId,
+    /// Notices of one incident are sent once, however many links it touched.
+    pub incident: String,
+    #[serde(flatten)]
+    pub news: News,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "news", rename_all = "kebab-case")]
+pub enum News {
+    DestinationChanged { link: LinkKey, from: String, to: String, by: String },
+    Blocked { link: LinkKey, reason: String, maybe_others: bool },
+    Suspended { reason: String },
+    AppealAnswered { link: LinkKey, reinstated: bool, reason: String },
+}

@@ -1,0 +1,46 @@
+//! Reputation sources. The service never fetches a destination: it only asks others about it.
+
+pub mod feed;
+mod google;
+mod safe_browsing;
+mod web_risk;
+
+pub use google::GoogleApi;
+pub use safe_browsing::SafeBrowsing;
+pub use web_risk::WebRisk;
+
+use async_trait::async_trait;
+use jiff::Timestamp;
+use shortfuse_core::{decision::Evidence, destination::Destination};
+
+#[derive(Debug, thiserror::Error)]
+pub enum SourceError {
+    #[error("{0}")]
+    Down(String),
+    #[error("the operator's budget for look-ups is spent")]
+    OverBudget,
+}
+
+impl From<shortfuse_store::StoreError> for SourceError {
+    fn from(error: shortfuse_store::StoreError) -> Self {
+        Self::Down(error.to_string())
+    }
+}
+
+#[async_trait]
+pub trait Source: Send + Sync {
+    fn name(&self) -> &'static str;
+
+    /// Whether asking costs money or quota. Trusted hosts are not asked about.
+    fn is_metered(&self) -> bool;
+
+    /// Gets ready while the function starts, so that the first check fits its time.
+    async fn warm_up(&self) {}
+
+    /// What the source holds against a destination: nothing, if it is clean.
+    async fn check(
+        &self,
+        destination: &Destination,
+        now: Timestamp,
+    ) -> Result<Vec<Evidence>, SourceError>;
+}

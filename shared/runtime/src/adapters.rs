@@ -1,0 +1,78 @@
+//! The AWS resources that a function is told of in its environment.
+
+use std::sync::Arc;
+
+use shortfuse_reputation::{
+    GoogleApi, SafeBrowsing, Source, WebRisk,
+    feed::{FeedSpec, Feeds},
+};
+use shortfuse_service::{Service, World};
+use shortfuse_store::{Objects, Queue, S3Objects, Secret, SecretsManagerSecret, SqsQueue};
+
+use crate::{ConfigError, Function};
+
+impl Function {
+    /// The secret whose name or ARN the variable holds.
+    pub fn secret(&self, variable: &str) -> Result<Arc<dyn Secret>, ConfigError> {
+        Ok(self.secret_named(self.env.required(variable)?))
+    }
+
+    pub fn queue(&self, variable: &str) -> Result<Arc<dyn Queue>, ConfigError> {
+        Ok(Arc::new(SqsQueue {
+            client: aws_sdk_sqs::Client::new(&self.aws),
+            url: self.env.required(variable)?,
+        }))
+    }
+
+    pub fn bucket(&self, variable: &str) -> Result<Arc<dyn Objects>, ConfigError> {
+        // An emulator has no DNS name for each bucket.
+        let config = aws_sdk_s3::config::Builder::from(&self.aws)
+            .force_path_style(self.aws.endpoint_url().is_some());
+        Ok(Arc::new(S3Objects {
+            client: aws_sdk_s3::Client::from_conf(config.build()),
+            bucket: self.env.required(variable)?,
+        }))
+    }
+
+    pub fn feeds(&self) -> Result<Vec<FeedSpec>, ConfigError> {
+        let list: String = self.env.optional("SHORTFUSE_FEEDS")?.unwrap_or_default();
+        let specs = list.split([' ', ',']).filter(|spec| !spec.is_empty());
+        specs
+            .map(|spec| spec.parse().map_err(|error| ConfigError::new("SHORTFUSE_FEEDS", error)))
+            .collect()
+    }
+
+    /// The service, with the reputation sources that the operator has configured.
+    pub async fn screening_service(&self) -> Result<Arc<Service>, ConfigError> {
+        let mut sources: Vec<Arc<dyn Source>> = Vec::new();
+        if self.env.optional("SHORTFUSE_HAS_FEEDS")? == Some(true) {
+            sources.push(Arc::new(Feeds(self.store.clone())));
+        }
+        if let Some(key) = self.env.optional("SHORTFUSE_WEB_RISK_SECRET")? {
+            let api = GoogleApi::new(WebRisk::URL, self.secret_named(key));
+            sources.push(Arc::new(WebRisk::new(
+                api,
+                self.store.clone(),
+                self.env.required("SHORTFUSE_WEB_RISK_PER_DAY")?,
+            )));
+        }
+        if let Some(key) = self.env.optional("SHORTFUSE_SAFE_BROWSING_SECRET")? {
+            sources.push(Arc::new(SafeBrowsing::new(GoogleApi::new(
+                SafeBrowsing::URL,
+                self.secret_named(key),
+            ))));
+        }
+        futures::future::join_all(sources.iter().map(|source| source.warm_up())).await;
+        Ok(Arc::new(
+            Service::new(self.store.clone(), self.settings.clone(), World::real())
+                .with_sources(sources),
+        ))
+    }
+
+    fn secret_named(&self, id: String) -> Arc<dyn Secret> {
+        Arc::new(SecretsManagerSecret {
+            client: aws_sdk_secretsmanager::Client::new(&self.aws),
+            id,
+        })
+    }
+}

@@ -1,0 +1,70 @@
+//! From what people type to a link, and from a link to all that is decided about it.
+
+use std::sync::Arc;
+
+use futures::{TryFutureExt, try_join};
+use percent_encoding::percent_decode_str;
+use shortfuse_core::{
+    Invalid, deny::DenySet, destination::Destination, ids::LinkKey, link::LinkState,
+    visit::readings,
+};
+
+use crate::{Error, Result, Service};
+
+impl Service {
+    /// The link behind a short URL, a code or an `id`.
+    pub async fn resolve_link(&self, field: &'static str, text: &str) -> Result<LinkState> {
+        self.first_link(self.link_readings(field, text)?).await
+    }
+
+    /// The links that `text` may mean, read as the short domain would read it.
+    pub(crate) fn link_readings(
+        &self,
+        field: &'static str,
+        text: &str,
+    ) -> Result<Vec<LinkKey>, Invalid> {
+        let (text, own) = (text.trim(), self.settings.short_url.base());
+        if let Some(key) = LinkKey::from_id(text) {
+            return Ok(vec![key]);
+        }
+        let foreign = || Invalid::new(field, format!("must be a short link on {}", own.host()));
+        let path = if text.contains('/') {
+            let url =
+                if text.contains("://") { text.to_owned() } else { format!("https://{text}") };
+            let url =
+                Destination::parse(&url, self.settings.url_length_limit).map_err(|_| foreign())?;
+            let is_ours = url.host() == own.host() || url.is_loopback() && own.is_loopback();
+            let path =
+                url.tail().split(['?', '#']).next().filter(|_| is_ours).ok_or_else(foreign)?;
+            percent_decode_str(path).decode_utf8_lossy().into_owned()
+        } else {
+            text.to_owned()
+        };
+        let keys: Vec<_> =
+            readings(&path).map(|reading| LinkKey::on_default_domain(reading.code)).collect();
+        if keys.is_empty() { Err(foreign()) } else { Ok(keys) }
+    }
+
+    pub(crate) async fn first_link(&self, keys: Vec<LinkKey>) -> Result<LinkState> {
+        self.current_links(&keys).await?.into_iter().next().ok_or(Error::NotFound("link"))
+    }
+
+    pub(crate) async fn deny_set(&self) -> Result<Arc<DenySet>> {
+        Ok(self.deny.read(&self.store, self.now()).await?)
+    }
+
+    pub(crate) async fn current_link(&self, key: &LinkKey) -> Result<Option<LinkState>> {
+        Ok(self.current_links(std::slice::from_ref(key)).await?.pop())
+    }
+
+    /// Links as a visitor would find them: with the wide decisions that are not marked on them yet.
+    pub(crate) async fn current_links(&self, keys: &[LinkKey]) -> Result<Vec<LinkState>> {
+        if keys.is_empty() {
+            return Ok(Vec::new());
+        }
+        let (mut states, deny_set) =
+            try_join!(self.store.link_states(keys).err_into(), self.deny_set())?;
+        states.iter_mut().for_each(|state| deny_set.apply(state));
+        Ok(states)
+    }
+}

@@ -1,0 +1,166 @@
+//! Finds links by destination, by decision and by due time, and marks many at once.
+
+use std::collections::HashSet;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use shortfuse_core::{
+    cipher::Slot,
+    decision::{Decision, Target},
+    ids::{DecisionId, LinkKey},
+    link::Link,
+    pattern::{Pattern, Reach},
+};
+
+use super::{
+    INDEXED_LENGTH, LINK, Mark, Site, link_of, mark_key, owner_list, partition, site_listing,
+    site_order,
+};
+use crate::{
+    Index, Page, PageRequest, Result, Store, Stored, Table,
+    denyset::Recent,
+    index::{Entry, Listing},
+    item::{Key, codec, encode, sortable},
+};
+
+/// Says that a link was clicked while no scan was planned for it. The redirect function cannot
+/// write to links, so this goes among the counters.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Clicked {
+    pub link: LinkKey,
+    pub home: Slot,
+    pub at: Timestamp,
+}
+codec!("click note": Clicked as Clicked);
+
+impl Stored for Clicked {
+    const TABLE: Table = Table::Counters;
+
+    fn key(&self) -> Key {
+        Key::new(partition(&self.link), "clicked")
+    }
+
+    fn index_entries(&self) -> Vec<Entry> {
+        vec![Entry::new(Index::Due, self.home.number().to_string(), sortable(self.at))]
+    }
+}
+
+impl Store {
+    /// The links that the indexes place under a target. For very long URLs some may not be covered.
+    pub async fn links_under(&self, target: &Target, page: &PageRequest) -> Result<Page<LinkKey>> {
+        let pattern = match target {
+            Target::Link(link) => return Ok(Page { items: vec![link.clone()], next: None }),
+            Target::Owner(owner) => {
+                let listing = Listing::newest_first(Table::Links, owner_list(owner, false));
+                return Ok(self.list_keys(&listing, page).await?.filter_map(link_of));
+            }
+            Target::Destinations(pattern) => pattern,
+        };
+        let order = site_order(pattern);
+        let mut listing = site_listing(pattern, &order);
+        // After its own path, a position has a space for the page itself and a slash for what is below it.
+        let followers: &[char] = match pattern.reach {
+            _ if order.len() == INDEXED_LENGTH => &[],
+            Reach::Host => &[],
+            Reach::Url => &[' '],
+            Reach::Prefix => &[' ', '/'],
+        };
+        if let Some(last) = followers.last() {
+            listing.high = format!("{order}{last}\u{7f}");
+        }
+        let is_under = |position: &str| {
+            followers.is_empty()
+                || position.strip_prefix(&order).is_some_and(|rest| rest.starts_with(followers))
+        };
+        Ok(self
+            .list_positions(&listing, page)
+            .await?
+            .filter_map(|(position, key)| link_of(key).filter(|_| is_under(&position))))
+    }
+
+    pub async fn links_marked_by(
+        &self,
+        decision: &DecisionId,
+        page: &PageRequest,
+    ) -> Result<Page<LinkKey>> {
+        Ok(self
+            .list_keys(&Listing::newest_first(Table::Links, format!("marked#{decision}")), page)
+            .await?
+            .filter_map(link_of))
+    }
+
+    pub async fn due_links(
+        &self,
+        home: Slot,
+        now: Timestamp,
+        page: &PageRequest,
+    ) -> Result<Page<LinkKey>> {
+        Ok(self
+            .list_keys(&Listing::due(Table::Links, home.number().to_string(), now), page)
+            .await?
+            .filter_map(link_of))
+    }
+
+    pub async fn clicked_links(
+        &self,
+        home: Slot,
+        now: Timestamp,
+        page: &PageRequest,
+    ) -> Result<Page<LinkKey>> {
+        Ok(self
+            .list_keys(&Listing::due(Table::Counters, home.number().to_string(), now), page)
+            .await?
+            .filter_map(link_of))
+    }
+
+    /// Those of `patterns` whose site some link leads to.
+    pub async fn with_links(&self, mut patterns: Vec<Pattern>) -> Result<Vec<Pattern>> {
+        let site = |pattern: &Pattern| Site { name: pattern.site().to_owned() }.key();
+        let known = self.existing(Table::Links, patterns.iter().map(site)).await?;
+        patterns.retain(|pattern| known.contains(&site(pattern)));
+        Ok(patterns)
+    }
+
+    /// Links without their decisions.
+    pub async fn bare_links(&self, keys: &[LinkKey]) -> Result<Vec<Link>> {
+        self.get_all(keys.iter().map(|key| Key::new(partition(key), LINK)).collect()).await
+    }
+
+    /// Splits `links` into those that carry the decision's mark and those that do not.
+    pub async fn split_by_mark(
+        &self,
+        links: Vec<LinkKey>,
+        decision: &DecisionId,
+    ) -> Result<(Vec<LinkKey>, Vec<LinkKey>)> {
+        let marked =
+            self.existing(Table::Links, links.iter().map(|link| mark_key(link, decision))).await?;
+        Ok(links.into_iter().partition(|link| marked.contains(&mark_key(link, decision))))
+    }
+
+    pub async fn mark_all(
+        &self,
+        links: &[LinkKey],
+        decision: &Decision,
+        now: Timestamp,
+    ) -> Result<()> {
+        let marks: Vec<_> = links
+            .iter()
+            .map(|link| Mark { link: link.clone(), decision: decision.clone() })
+            .collect();
+        // The marks go last, because a retry passes over links that have one.
+        self.put_items(
+            Table::Denyset,
+            marks.iter().map(|mark| encode(&Recent::of(mark, now))).collect::<Result<_>>()?,
+        )
+        .await?;
+        self.put_items(Table::Links, marks.iter().map(encode).collect::<Result<_>>()?).await
+    }
+
+    async fn existing(
+        &self,
+        table: Table,
+        keys: impl Iterator<Item = Key>,
+    ) -> Result<HashSet<Key>> {
+        Ok(self.get_items(table, keys).await?.iter().filter_map(Key::of).collect())
+    }
+}

@@ -1,0 +1,85 @@
+use serde_json::{Value, json};
+use shortfuse_core::digest::sha256_hex;
+use shortfuse_store::Table;
+use shortfuse_tests::{TestApp, faults::Fault};
+
+use crate::URL;
+
+/// A link with three records: created, blocked, lifted.
+async fn history() -> (TestApp, Vec<Value>) {
+    let app = TestApp::new().await;
+    let link = app.owner.link("Live-Link", URL).await;
+    app.analyst.lift(&app.analyst.block("link", "Live-Link").await).await.expect(201);
+    assert_eq!(app.analyst.verify_audit().await, (8, 8, vec![]));
+    app.settle().await;
+    assert_eq!(app.analyst.verify_audit().await, (8, 0, vec![]));
+    let mut records = app.items(Table::Audit);
+    records.retain(|record| record["pk"]["S"] == link["id"]);
+    (app, records)
+}
+
+#[tokio::test]
+async fn every_kind_of_tampering_is_found() {
+    let differs = "it differs from its locked copy";
+    let gone = "it has a locked copy but is gone from the table";
+    for (index, tampering, expected) in [
+        (1, "reword", &["its text does not match its hash", differs][..]),
+        (1, "reword and rehash", &[differs, "it does not follow from the record before it"]),
+        (2, "reword and rehash", &[differs]),
+        (0, "change the destination", &["its content does not match its hash"]),
+        (1, "delete", &["the record before it is missing", gone]),
+        (2, "delete", &[gone]),
+    ] {
+        let (app, mut records) = history().await;
+        let record = &mut records[index];
+        let reworded = record["body"]["S"]
+            .as_str()
+            .unwrap()
+            .replace("phishing", "spam")
+            .replace("a mistake", "a bribe");
+        match tampering {
+            "reword" => record["body"]["S"] = reworded.into(),
+            "reword and rehash" => {
+                (record["hash"]["S"], record["body"]["S"]) =
+                    (sha256_hex(&reworded).into(), reworded.into())
+            }
+            "change the destination" => record["content"]["S"] = "{}".into(),
+            _ => {}
+        }
+        match tampering {
+            "delete" => app.raw(
+                "DeleteItem",
+                Table::Audit,
+                json!({ "Key": { "pk": record["pk"], "sk": record["sk"] } }),
+            ),
+            _ => app.raw("PutItem", Table::Audit, json!({ "Item": record })),
+        };
+        assert_eq!(app.analyst.verify_audit().await.2, expected, "{tampering} {index}");
+    }
+}
+
+#[tokio::test]
+async fn a_record_that_was_never_copied_is_a_fault_after_five_minutes() {
+    let app = TestApp::new().await;
+    app.clock.advance("5m");
+    assert_eq!(app.analyst.verify_audit().await.2, ["it has no locked copy"; 5]);
+}
+
+#[tokio::test]
+async fn a_long_trail_is_checked_whole_and_its_copies_hold_no_destination() {
+    let app = TestApp::new().await;
+    let link = app.owner.link("sale", URL).await;
+    for n in 0..120 {
+        app.owner.patch("/v1/links/sale", json!({ "title": n.to_string() })).await.expect(200);
+    }
+    app.faults.always("shortfuse-audit", || Fault::ServerError);
+    assert!(app.main.background.deliver().await.is_err());
+    app.faults.clear();
+    app.settle().await;
+    assert_eq!(app.analyst.verify_audit().await, (126, 0, vec![]));
+    let copy = app
+        .main
+        .objects
+        .path(&format!("audit/{}/local/000000000001.json", link["id"].as_str().unwrap()));
+    assert!(!std::fs::read_to_string(copy).unwrap().contains("shop.example"));
+}

@@ -1,0 +1,133 @@
+//! nginx as the shared cache, two real redirect processes behind it, and a store that can be cut off.
+
+use std::{
+    sync::{Arc, Mutex},
+    time::{Duration, Instant},
+};
+
+use axum::{
+    Router,
+    http::{HeaderMap, StatusCode},
+};
+use shortfuse::dev::embedded;
+use shortfuse_service::World;
+use shortfuse_tests::{
+    Client, TestApp, eventually, lambda::Environment, process, repository, serve,
+    transport::over_http,
+};
+use tokio::{process::Child, task::JoinHandle};
+
+pub struct Rig {
+    /// Serves the API, on the real clock.
+    pub app: TestApp,
+    pub environments: Vec<Arc<Environment>>,
+    pub functions: Vec<Client>,
+    pub edge: Client,
+    pub edge_url: String,
+    /// Requests that hold this text get no answer.
+    cut: Arc<Mutex<Option<&'static str>>>,
+    _nginx: Child,
+}
+
+impl Rig {
+    pub async fn start() -> Self {
+        let app = TestApp::from_parts(|parts| parts.world = World::real()).await;
+        let (database, cut) = (app.parts.database.clone(), Arc::<Mutex<Option<&str>>>::default());
+        let is_cut = cut.clone();
+        let store = serve(Router::new().fallback(async move |headers: HeaderMap, body: String| {
+            if is_cut.lock().unwrap().is_some_and(|what| body.contains(what)) {
+                std::future::pending::<()>().await;
+            }
+            let operation = headers["x-amz-target"].to_str().unwrap().rsplit('.').next().unwrap();
+            database
+                .dispatch(operation, body.as_bytes())
+                .map_err(|error| (StatusCode::BAD_REQUEST, error.to_json()))
+        }))
+        .await;
+
+        let variables = [
+            ("SHORTFUSE_TABLE_PREFIX", embedded::TABLE_PREFIX),
+            ("SHORTFUSE_SHORT_URL", "https://go.example"),
+        ];
+        let (mut environments, mut upstreams) = (Vec::new(), String::new());
+        for _ in 0..2 {
+            let environment = Environment::start(
+                &repository(".aws-sam/build/RedirectFunction/bootstrap"),
+                &store,
+                &variables,
+            )
+            .await;
+            upstreams += &format!(
+                "server {} max_fails=0;",
+                serve(environment.as_http()).await.trim_start_matches("http://")
+            );
+            environments.push(environment);
+        }
+
+        let (port, folder) = (process::free_port(), &app.parts.folder);
+        let config = include_str!("nginx.conf")
+            .replace("UPSTREAMS", &upstreams)
+            .replace("PORT", &port.to_string());
+        std::fs::write(folder.join("nginx.conf"), config).unwrap();
+        let nginx = process::spawn(
+            process::command("nginx", &store)
+                .args(["-e", "stderr", "-c", "nginx.conf", "-p"])
+                .arg(folder),
+        );
+        eventually("nginx listens", 20, async || {
+            tokio::net::TcpStream::connect(("127.0.0.1", port)).await.ok()
+        })
+        .await;
+
+        let edge_url = format!("http://127.0.0.1:{port}");
+        let functions =
+            environments.iter().map(|environment| Client::new(environment.as_http())).collect();
+        Self {
+            app,
+            environments,
+            functions,
+            edge: Client::new(over_http(&edge_url, None)),
+            edge_url,
+            cut,
+            _nginx: nginx,
+        }
+    }
+
+    pub fn cut_off(&self, what: &'static str) {
+        *self.cut.lock().unwrap() = Some(what);
+    }
+
+    /// Opens a link at both functions and at the edge, so that every cache has just been filled.
+    pub async fn fill_caches(&self, path: &str) {
+        for client in self.functions.iter().chain([&self.edge]) {
+            client.get(path).await.expect(302);
+        }
+        assert_eq!(self.edge.get(path).await.header("x-cache"), "HIT");
+    }
+}
+
+/// Ten visits a second, for a fixed time.
+pub struct Traffic(JoinHandle<Vec<(Instant, u16)>>);
+
+impl Traffic {
+    pub fn start(client: &Client, path: &'static str, seconds: u64) -> Self {
+        let (client, end) = (client.clone(), Instant::now() + Duration::from_secs(seconds));
+        Self(tokio::spawn(async move {
+            let mut answers = Vec::new();
+            while Instant::now() < end {
+                let status = client.get(path).await.status;
+                answers.push((Instant::now(), status));
+                tokio::time::sleep(Duration::from_millis(100)).await;
+            }
+            answers
+        }))
+    }
+
+    /// The seconds from `since` to the last redirect, and the last answer's status.
+    pub async fn result(self, since: Instant) -> (f64, u16) {
+        let answers = self.0.await.unwrap();
+        let last_redirect =
+            answers.iter().rfind(|(_, status)| *status == 302).map_or(since, |(at, _)| *at);
+        (last_redirect.saturating_duration_since(since).as_secs_f64(), answers.last().unwrap().1)
+    }
+}
