@@ -342,7 +342,7 @@ Resources:
               Action: [sqs:ReceiveMessage, sqs:DeleteMessage, sqs:GetQueueAttributes]
               Resource: !GetAtt Work.Outputs.JobsArn
             - Effect: Allow
-              Action: [sqs:SendMessage]
+              Action: [sqs:SendMessage*]
               Resource:
                 - !GetAtt Work.Outputs.JobsArn
                 - !GetAtt Work.Outputs.NoticesArn
@@ -383,7 +383,7 @@ Resources:
               Action: [sqs:ReceiveMessage, sqs:DeleteMessage, sqs:GetQueueAttributes]
               Resource: !GetAtt Work.Outputs.NoticesArn
             - Effect: Allow
-              Action: [sqs:SendMessage]
+              Action: [sqs:SendMessage*]
               Resource:
                 - !GetAtt Work.Outputs.JobsArn
                 - !GetAtt Work.Outputs.NoticesArn
