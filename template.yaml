@@ -96,6 +96,21 @@ Parameters:
     Default: ""
     AllowedPattern: "^([^@ ]+@[^@ ]+)?$"
     Description: An address, verified in SES, from which owners get notices. Leave empty to send none.
+  MinBucket:
+    Type: Number
+    Default: 10
+    MinValue: 0
+    Description: Owners see smaller numbers of clicks only as "fewer than" this; 0 shows all.
+  ClickShards:
+    Type: Number
+    Default: 1
+    MinValue: 1
+    Description: Each takes 1,000 clicks a second.
+  ClickRetentionHours:
+    Type: Number
+    Default: 24
+    MinValue: 24
+    Description: How long the stream keeps clicks that are not counted yet. Use 168 at scale.
   StoreTimeoutMs:
     Type: Number
     Default: 1500
@@ -149,6 +164,7 @@ Globals:
         SHORTFUSE_SAFE_BROWSING_SECRET: !Ref SafeBrowsingSecretArn
         SHORTFUSE_REPUTATION_TIMEOUT_MS: !Ref ReputationTimeoutMs
         SHORTFUSE_SUSPEND_AFTER: !Ref SuspendAfter
+        SHORTFUSE_MIN_BUCKET: !Ref MinBucket
         SHORTFUSE_STORE_TIMEOUT_MS: !Ref StoreTimeoutMs
 
 Resources:
@@ -163,6 +179,14 @@ Resources:
     Type: AWS::Serverless::Application
     Properties:
       Location: infra/work.yaml
+
+  Analytics:
+    Type: AWS::Serverless::Application
+    Properties:
+      Location: infra/analytics.yaml
+      Parameters:
+        Shards: !Ref ClickShards
+        RetentionHours: !Ref ClickRetentionHours
 
   Logs:
     Type: AWS::Logs::LogGroup
@@ -180,6 +204,9 @@ Resources:
       Description: Serves the short domain
       CodeUri: .
       Timeout: 10
+      Environment:
+        Variables:
+          SHORTFUSE_CLICK_STREAM: !GetAtt Analytics.Outputs.StreamName
       Policies:
         - Statement:
             - Effect: Allow
@@ -193,6 +220,9 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:UpdateItem]
               Resource: !Sub ${Data.Outputs.TableArnPrefix}-limits
+            - Effect: Allow
+              Action: [kinesis:PutRecords]
+              Resource: !GetAtt Analytics.Outputs.StreamArn
 
   CreateFunction:
     Type: AWS::Serverless::Function
@@ -285,6 +315,9 @@ Resources:
               Resource:
                 - !GetAtt Work.Outputs.AuditBucketArn
                 - !Sub ${Work.Outputs.AuditBucketArn}/audit/*
+            - Effect: Allow
+              Action: [dynamodb:Query]
+              Resource: !Sub ${Data.Outputs.TableArnPrefix}-clicks
 
   RescanFunction:
     Type: AWS::Serverless::Function
@@ -346,6 +379,11 @@ Resources:
               Resource:
                 - !GetAtt Work.Outputs.JobsArn
                 - !GetAtt Work.Outputs.NoticesArn
+            - Effect: Allow
+              Action: [dynamodb:Query, dynamodb:PutItem, dynamodb:UpdateItem]
+              Resource:
+                - !Sub ${Data.Outputs.TableArnPrefix}-clicks
+                - !Sub ${Data.Outputs.TableArnPrefix}-clicks/index/by_due
 
   OutboxFunction:
     Type: AWS::Serverless::Function
@@ -393,6 +431,51 @@ Resources:
               Resource: !Sub arn:${AWS::Partition}:ses:${AWS::Region}:${AWS::AccountId}:identity/*
               Condition: {StringEqualsIfExists: {ses:FromAddress: !Ref NoticeSender}}
 
+  StatsFunction:
+    Type: AWS::Serverless::Function
+    Metadata:
+      BuildMethod: rust-cargolambda
+      BuildProperties: {Binary: stats}
+    Properties:
+      Description: Serves click statistics
+      CodeUri: .
+      Policies:
+        - !Ref LinkReaderPolicy
+        - Statement:
+            - Effect: Allow
+              Action: [dynamodb:GetItem, dynamodb:Query]
+              Resource: !Sub ${Data.Outputs.TableArnPrefix}-clicks
+
+  AggregateFunction:
+    Type: AWS::Serverless::Function
+    Metadata:
+      BuildMethod: rust-cargolambda
+      BuildProperties: {Binary: aggregate}
+    Properties:
+      Description: Counts and archives clicks
+      CodeUri: .
+      Timeout: 60
+      Environment:
+        Variables:
+          SHORTFUSE_CLICKS_BUCKET: !GetAtt Analytics.Outputs.Bucket
+          SHORTFUSE_VISITOR_KEY_SECRET: !Sub ${AWS::StackName}/visitor-key
+      Policies:
+        - Statement:
+            - Effect: Allow
+              Action: [kinesis:DescribeStream, kinesis:DescribeStreamSummary, kinesis:GetRecords, kinesis:GetShardIterator, kinesis:ListShards]
+              Resource: !GetAtt Analytics.Outputs.StreamArn
+            - Effect: Allow
+              Action: [secretsmanager:GetSecretValue]
+              Resource: !GetAtt Data.Outputs.VisitorKeyArnPattern
+            - Effect: Allow
+              Action: [dynamodb:BatchGetItem, dynamodb:PutItem, dynamodb:UpdateItem]
+              Resource: !Sub ${Data.Outputs.TableArnPrefix}-clicks
+            - Effect: Allow
+              Action: [s3:PutObject, s3:GetObject, s3:GetObjectVersion, s3:ListBucketVersions]
+              Resource:
+                - !GetAtt Analytics.Outputs.BucketArn
+                - !Sub ${Analytics.Outputs.BucketArn}/*
+
   # SAM's own event sources would let a role read every queue and stream in the account.
 
   JobsSource:
@@ -425,6 +508,18 @@ Resources:
       BisectBatchOnFunctionError: true
       MaximumRecordAgeInSeconds: 21600
       DestinationConfig: {OnFailure: {Destination: !GetAtt Work.Outputs.DeadBatchesArn}}
+
+  # Counting once depends on a shard's order, so one batch at a time. No record can fail a batch, so
+  # a failure is the store's, and retrying for as long as the stream keeps the records loses nothing.
+  ClicksSource:
+    Type: AWS::Lambda::EventSourceMapping
+    Properties:
+      FunctionName: !Ref AggregateFunction
+      EventSourceArn: !GetAtt Analytics.Outputs.StreamArn
+      StartingPosition: TRIM_HORIZON
+      BatchSize: 5000
+      MaximumBatchingWindowInSeconds: 5
+      ParallelizationFactor: 1
 
   LinkReaderPolicy:
     Type: AWS::IAM::ManagedPolicy
@@ -525,6 +620,16 @@ Resources:
         Route2: POST /v1/reports
         Route3: ANY /v1/links/{code}/appeals
 
+  StatsRoutes:
+    Type: AWS::Serverless::Application
+    Properties:
+      Location: infra/routes.yaml
+      Parameters:
+        Api: !Ref Api
+        Function: !GetAtt StatsFunction.Arn
+        Route1: GET /v1/links/{code}/stats
+        Route2: GET /v1/stats
+
   ReportFormRoutes:
     Type: AWS::Serverless::Application
     Properties:
@@ -553,3 +658,6 @@ Outputs:
   ManageFunctionName:
     Description: Invoke it with events/issue-admin-key.json for the first admin key
     Value: !Ref ManageFunction
+  AthenaDatabase:
+    Description: Holds the table of archived clicks
+    Value: !GetAtt Analytics.Outputs.Database

@@ -1,5 +1,5 @@
 AWSTemplateFormatVersion: "2010-09-09"
-Description: Shortfuse's tables and its code key. What cannot be made again outlives the stack.
+Description: Shortfuse's tables and its keys. What cannot be made again outlives the stack.
 
 Parameters:
   Prefix: {Type: String}
@@ -13,6 +13,15 @@ Resources:
     Properties:
       Name: !Sub ${Prefix}/code-key
       Description: Turns Shortfuse's counters into codes. Never rotate or delete it.
+      GenerateSecretString: {PasswordLength: 64, ExcludePunctuation: true}
+
+  VisitorKey:
+    Type: AWS::SecretsManager::Secret
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
+    Properties:
+      Name: !Sub ${Prefix}/visitor-key
+      Description: Keys the hashes that count unique visitors. After a change, returning visitors count as new.
       GenerateSecretString: {PasswordLength: 64, ExcludePunctuation: true}
 
   # Links, the decisions beside them, and the ID counters.
@@ -210,10 +219,35 @@ Resources:
       Replicas:
         - Region: !Ref AWS::Region
 
+  # Clicks by hour and by day.
+  ClicksTable:
+    Type: AWS::DynamoDB::GlobalTable
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
+    Properties:
+      TableName: !Sub ${Prefix}-clicks
+      BillingMode: PAY_PER_REQUEST
+      AttributeDefinitions:
+        - {AttributeName: pk, AttributeType: S}
+        - {AttributeName: sk, AttributeType: S}
+        - {AttributeName: due_key, AttributeType: S}
+        - {AttributeName: due_order, AttributeType: S}
+      KeySchema: [{AttributeName: pk, KeyType: HASH}, {AttributeName: sk, KeyType: RANGE}]
+      GlobalSecondaryIndexes:
+        - IndexName: by_due
+          KeySchema: [{AttributeName: due_key, KeyType: HASH}, {AttributeName: due_order, KeyType: RANGE}]
+          Projection: {ProjectionType: KEYS_ONLY}
+      TimeToLiveSpecification: {AttributeName: ttl, Enabled: true}
+      Replicas:
+        - Region: !Ref AWS::Region
+          PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}
+
 Outputs:
   TableArnPrefix:
     Value: !Sub arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${Prefix}
   CodeKeyArnPattern:
     Value: !Sub arn:${AWS::Partition}:secretsmanager:${AWS::Region}:${AWS::AccountId}:secret:${Prefix}/code-key-??????
+  VisitorKeyArnPattern:
+    Value: !Sub arn:${AWS::Partition}:secretsmanager:${AWS::Region}:${AWS::AccountId}:secret:${Prefix}/visitor-key-??????
   AuditStreamArn:
     Value: !GetAtt AuditTable.StreamArn

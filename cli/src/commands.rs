@@ -4,3 +4,4 @@ pub mod audit;
 pub mod create;
 pub mod drill;
 pub mod feed;
+pub mod stats;

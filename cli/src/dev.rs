@@ -5,6 +5,7 @@ mod background;
 mod data;
 pub mod embedded;
 mod local;
+mod stream;
 
 pub use app::{App, Parts};
 pub use data::{Keys, Manifest};
@@ -50,6 +51,12 @@ pub struct Options {
     /// Turn all rate limits off
     #[arg(long)]
     no_rate_limits: bool,
+    /// Show smaller numbers of clicks as "fewer than N"; 0 shows all
+    #[arg(long, default_value_t = 10, value_name = "N")]
+    min_bucket: u64,
+    /// Count the click archive again before starting, to bring back lost statistics
+    #[arg(long)]
+    rebuild_stats: bool,
     /// Accept this OIDC issuer's tokens
     #[arg(long, requires = "oidc_audience", value_name = "URL")]
     oidc_issuer: Option<String>,
@@ -85,6 +92,9 @@ pub async fn run(options: Options, data: &Path) -> Result<()> {
         }
         app.background.worker.refresh_feed(BLOCK_LIST).await?;
     }
+    if options.rebuild_stats {
+        app.background.rebuild_statistics().await?;
+    }
     let keys = data.keys(&app.service).await?;
     data.announce(&Manifest { short_url, api_url, keys })?;
 
@@ -94,19 +104,22 @@ pub async fn run(options: Options, data: &Path) -> Result<()> {
         () = work(&app, options.block_list) => {}
         interrupted = tokio::signal::ctrl_c() => interrupted?,
     }
+    app.redirector.run_errands().await;
     Ok(())
 }
 
 /// Never returns.
 async fn work(app: &App, block_list: Option<PathBuf>) {
-    let (background, idle) = (&app.background, |()| false);
+    let (background, redirector, idle) = (&app.background, app.redirector.clone(), |()| false);
     tokio::join!(
-        repeat(Duration::from_millis(100), || app
-            .redirector
+        // A task of its own, so that counting a large batch does not hold up the click buffer.
+        tokio::spawn(repeat(Duration::from_millis(100), move || redirector
             .clone()
             .run_errands()
-            .map(|()| Ok(false))),
+            .map(|()| Ok(false))))
+        .map(drop),
         repeat(Duration::from_millis(200), || background.deliver()),
+        repeat(Duration::from_secs(1), || background.count_clicks().map_ok(idle)),
         repeat(Duration::from_secs(10), || background.sweep().map_ok(idle)),
         repeat(Duration::from_secs(3600), || embedded::expire_items(background.database.clone())
             .map_ok(idle)),
@@ -121,6 +134,7 @@ impl Options {
         let short_url = self.short_url.as_deref().unwrap_or(listen_url).parse();
         let mut settings =
             Settings::new(short_url.map_err(|error| anyhow!("--short-url: {error}"))?);
+        settings.min_bucket = self.min_bucket;
         if self.no_rate_limits {
             settings.rate_limits = None;
         }

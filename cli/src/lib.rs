@@ -25,6 +25,8 @@ enum Command {
     Dev(dev::Options),
     /// Create a link and print its short URL
     Create(commands::create::Create),
+    /// Chart the clicks on a link, a campaign or all your links
+    Stats(commands::stats::Stats),
     /// Block a hot link, measure when redirects stop, and reinstate it
     Drill(commands::drill::Drill),
     /// The audit trail
@@ -39,6 +41,7 @@ impl Cli {
     pub async fn run(self) -> anyhow::Result<()> {
         match self.command {
             Command::Dev(options) => dev::run(options, &self.connection.data).await,
+            Command::Stats(command) => command.run(&self.connection).await,
             Command::Drill(command) => command.run(&self.connection).await,
             Command::Audit(command) => command.run(&self.connection).await,
             Command::Feed(command) => command.run().await,

@@ -1,9 +1,9 @@
 # shellcheck shell=bash
 # Starts an AWS emulator, runs a command against it, and stops it again.
 
-# A test target that needs more than Rust.
+# A test target that is slow or needs more than Rust.
 outside_test() {
-  cargo test --locked --offline --workspace --features outside --test "$1" -- --nocapture "${@:2}"
+  cargo test --locked --workspace --features outside --test "$1" -- --nocapture "${@:2}"
 }
 
 # Runs a function of this file with loopback as its only network, and ends all that it started.

@@ -1,9 +1,11 @@
 //! Runs the binaries that `sam build` made under cargo-lambda's Runtime API.
 
-use std::{fs, process::Stdio, sync::Arc};
+use std::{fs, process::Stdio, sync::Arc, time::Duration};
 
+use aws_sdk_kinesis::{client::Waiters, types::ShardIteratorType};
 use axum::Router;
-use serde_json::Value;
+use base64::{Engine, engine::general_purpose::STANDARD};
+use serde_json::{Value, json};
 use shortfuse_core::base62;
 use shortfuse_service::SystemEntropy;
 use shortfuse_store::Store;
@@ -19,6 +21,8 @@ use tokio::process::Child;
 
 pub struct Functions {
     endpoint: String,
+    kinesis: aws_sdk_kinesis::Client,
+    prefix: String,
     port: String,
     folder: TempDir,
     _processes: Vec<Child>,
@@ -52,6 +56,15 @@ impl Functions {
             .bucket(&prefix)
             .object_lock_enabled_for_bucket(true)
             .send()
+            .await
+            .unwrap();
+
+        let kinesis = aws_sdk_kinesis::Client::new(&aws);
+        kinesis.create_stream().stream_name(&prefix).shard_count(2).send().await.unwrap();
+        kinesis
+            .wait_until_stream_exists()
+            .stream_name(&prefix)
+            .wait(Duration::from_secs(60))
             .await
             .unwrap();
 
@@ -91,13 +104,16 @@ impl Functions {
                 ("SHORTFUSE_AUDIT_BUCKET", &prefix),
                 ("SHORTFUSE_JOBS_QUEUE", &queue),
                 ("SHORTFUSE_NOTICES_QUEUE", &queue),
+                ("SHORTFUSE_CLICK_STREAM", &prefix),
+                ("SHORTFUSE_CLICKS_BUCKET", &prefix),
+                ("SHORTFUSE_VISITOR_KEY_SECRET", &prefix),
                 ("SHORTFUSE_SHORT_URL", "https://go.example"),
                 ("SHORTFUSE_STORE_TIMEOUT_MS", "20000"),
                 ("SHORTFUSE_LOG", "trace"),
             ]);
             processes.push(process::spawn(&mut binary));
         }
-        Arc::new(Self { endpoint, port, folder, _processes: processes })
+        Arc::new(Self { endpoint, kinesis, prefix, port, folder, _processes: processes })
     }
 
     pub async fn invoke(&self, function: &str, event: Value) -> Value {
@@ -131,6 +147,32 @@ impl Functions {
                 (functions.clone(), routing.function(method, path).to_owned());
             async move { functions.invoke(&function, event).await }
         })
+    }
+
+    /// Hands the aggregator the whole stream from its start, so each call replays the ones before.
+    pub async fn deliver_clicks(&self) {
+        for shard in
+            self.kinesis.list_shards().stream_name(&self.prefix).send().await.unwrap().shards()
+        {
+            let start = self
+                .kinesis
+                .get_shard_iterator()
+                .stream_name(&self.prefix)
+                .shard_id(shard.shard_id());
+            let iterator = start
+                .shard_iterator_type(ShardIteratorType::TrimHorizon)
+                .send()
+                .await
+                .unwrap()
+                .shard_iterator;
+            let page =
+                self.kinesis.get_records().set_shard_iterator(iterator).send().await.unwrap();
+            let records = page.records().iter().map(|record| {
+                let (sequence, data) = (record.sequence_number(), STANDARD.encode(record.data()));
+                json!({ "eventID": format!("{}:{sequence}", shard.shard_id()), "kinesis": { "sequenceNumber": sequence, "data": data } })
+            });
+            self.invoke("aggregate", json!({ "Records": records.collect::<Vec<_>>() })).await;
+        }
     }
 
     pub fn logs(&self) -> String {

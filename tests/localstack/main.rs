@@ -17,7 +17,8 @@ async fn the_binaries_serve_the_journey() {
         visitor: Client::new(functions.api("ShortApi")),
     };
 
-    for (function, status) in [("create", 201), ("redirect", 302), ("manage", 200), ("safety", 201)]
+    for (function, status) in
+        [("create", 201), ("redirect", 302), ("manage", 200), ("safety", 201), ("stats", 200)]
     {
         let mut event = sample_event(function);
         event["headers"]["authorization"] = json!(format!("Bearer {admin_key}"));
@@ -26,11 +27,13 @@ async fn the_binaries_serve_the_journey() {
     deployment.links().await;
     deployment.accounts().await;
     deployment.takedown().await;
+    deployment.clicks(async || functions.deliver_clicks().await).await;
     for (function, event) in [
         ("rescan", "rescan"),
         ("rescan", "rescan-jobs"),
         ("outbox", "outbox"),
         ("outbox", "outbox-notices"),
+        ("aggregate", "aggregate"),
     ] {
         assert_eq!(
             functions.invoke(function, sample_event(event)).await,

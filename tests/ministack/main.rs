@@ -28,6 +28,12 @@ async fn the_deployed_stack_serves_the_journey() {
     };
     stack.explaining(deployment.links()).await;
     stack.explaining(deployment.accounts()).await;
+    stack.explaining(deployment.clicks(async || ())).await;
+    let rebuilt = stack.invoke("AggregateFunction", "rebuild-statistics").await;
+    assert_eq!(
+        (rebuilt, &deployment.admin.case("counted").await["clicks"]["reach"]),
+        (json!({ "after": null }), &json!(12))
+    );
     stack.explaining(deployment.takedown()).await;
     stack.explaining(background_work(&stack, &deployment)).await;
 

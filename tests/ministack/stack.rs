@@ -66,19 +66,24 @@ impl Stack {
     }
 
     pub async fn admin_key(&self) -> String {
-        let reply = self
-            .sam(&[
-                "remote",
-                "invoke",
-                "ManageFunction",
-                "--event-file",
-                "events/issue-admin-key.json",
-            ])
-            .await;
-        serde_json::from_str::<Value>(&reply).unwrap()["key"]
-            .as_str()
-            .unwrap_or_else(|| panic!("{reply}"))
-            .to_owned()
+        let reply = self.invoke("ManageFunction", "issue-admin-key").await;
+        reply["key"].as_str().unwrap_or_else(|| panic!("{reply}")).to_owned()
+    }
+
+    /// Invokes a function with one of the sample events.
+    pub async fn invoke(&self, function: &str, event: &str) -> Value {
+        serde_json::from_str(
+            &self
+                .sam(&[
+                    "remote",
+                    "invoke",
+                    function,
+                    "--event-file",
+                    &format!("events/{event}.json"),
+                ])
+                .await,
+        )
+        .unwrap()
     }
 
     /// Runs a few lines of boto3, for the services that the product has no client for.

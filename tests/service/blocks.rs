@@ -21,13 +21,16 @@ async fn a_block_gives_a_receipt_stops_the_link_and_tells_its_owner_why() {
         (&receipt["stops_by"], &receipt["regions"][0]["region"]),
         (&json!("2030-01-01T00:00:36Z"), &json!("local"))
     );
-    assert_eq!(
-        app.analyst
-            .get(&format!("/v1/safety/decisions/{}", receipt["id"].as_str().unwrap()))
-            .await
-            .json(200),
-        receipt
-    );
+    let stored = app
+        .analyst
+        .get(&format!("/v1/safety/decisions/{}", receipt["id"].as_str().unwrap()))
+        .await
+        .json(200);
+    receipt
+        .as_object()
+        .unwrap()
+        .iter()
+        .for_each(|(field, value)| assert_eq!(&stored[field], value, "{field}"));
 
     app.outlast_cache();
     for path in ["/live", "/live+", "/live."] {

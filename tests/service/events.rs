@@ -26,6 +26,7 @@ async fn every_sample_event_works() {
         ("redirect", &app.main.short, 302),
         ("manage", &app.main.api, 200),
         ("safety", &app.main.api, 201),
+        ("stats", &app.main.api, 200),
     ] {
         let mut event = event(name);
         event["headers"]["authorization"] =
@@ -48,6 +49,21 @@ async fn every_sample_event_works() {
         assert_eq!(background.outbox.handle(event).await.unwrap(), Default::default(), "{name}");
     }
     assert_eq!(app.files("objects/audit/own_0000000000000000/local").len(), 1);
+    for (name, reply) in [
+        ("aggregate", json!({ "batchItemFailures": [] })),
+        ("rebuild-statistics", json!({ "after": null })),
+    ] {
+        assert_eq!(
+            background
+                .aggregator
+                .handle(serde_json::from_value(event(name)).unwrap())
+                .await
+                .unwrap(),
+            reply
+        );
+    }
+    app.clock.advance("1s");
+    assert_eq!(app.analyst.case("spring-sale").await["clicks"]["per_minute"], 1);
     for file in std::fs::read_dir(repository("events")).unwrap() {
         let name = file.unwrap().file_name().into_string().unwrap();
         assert!(used.contains(&name), "no test loads events/{name}");

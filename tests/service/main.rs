@@ -3,8 +3,10 @@
 mod accounts;
 mod audit;
 mod blocks;
+mod click_buffer;
 mod codes;
 mod contract;
+mod counting;
 mod create;
 mod dedupe;
 mod edit;
@@ -19,6 +21,7 @@ mod rate_limits;
 mod redirect;
 mod reviews;
 mod schedules;
+mod stats;
 mod stored;
 mod template;
 mod wide_decisions;

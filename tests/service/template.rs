@@ -1,6 +1,9 @@
 //! The templates, held to the code.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Value, json};
+use shortfuse_clicks::{batch, record::VisitorKey};
 
 use shortfuse_core::{budget, destination, limits::RateLimits};
 use shortfuse_store::Table;
@@ -94,7 +97,7 @@ async fn the_api_sends_each_route_to_the_function_that_has_it() {
 }
 
 #[test]
-fn the_redirect_function_can_write_only_counters() {
+fn the_redirect_function_can_write_only_counters_and_clicks() {
     let template = load("template.yaml");
     let policies =
         template["Resources"]["RedirectFunction"]["Properties"]["Policies"].as_array().unwrap();
@@ -106,6 +109,36 @@ fn the_redirect_function_can_write_only_counters() {
             .all(|action| action == "dynamodb:GetItem" || action == "dynamodb:Query");
         let is_counter =
             |table| statement["Resource"]["Sub"].as_str().is_some_and(|arn| arn.ends_with(table));
-        assert!(only_reads || ["-counters", "-limits"].into_iter().any(is_counter), "{statement}");
+        assert!(
+            only_reads
+                || statement["Action"] == json!(["kinesis:PutRecords"])
+                || ["-counters", "-limits"].into_iter().any(is_counter),
+            "{statement}"
+        );
     }
+}
+
+#[tokio::test]
+async fn athenas_columns_are_the_archives_and_a_shard_is_read_in_order() {
+    let app = TestApp::new().await;
+    let records: Vec<_> = serde_json::from_value(
+        shortfuse_tests::transport::sample_event("aggregate")["Records"].take(),
+    )
+    .unwrap();
+    let (clicks, _) =
+        batch::sort(&records, &VisitorKey::new(&"key".into()), app.main.service.now());
+    let table = &load("infra/analytics.yaml")["Resources"]["Clicks"]["Properties"]["TableInput"];
+    let columns = table["StorageDescriptor"]["Columns"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|column| column["Name"].as_str().unwrap());
+    assert_eq!(
+        columns.collect::<BTreeSet<_>>(),
+        json!(clicks[0]).as_object().unwrap().keys().map(String::as_str).collect()
+    );
+    assert_eq!(
+        load("template.yaml")["Resources"]["ClicksSource"]["Properties"]["ParallelizationFactor"],
+        1
+    );
 }

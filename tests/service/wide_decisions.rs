@@ -1,19 +1,11 @@
 //! Decisions about a URL, a prefix, a host or an owner.
 
 use serde_json::{Value, json};
-use shortfuse_core::{
-    cipher::Slot,
-    destination::Destination,
-    ids::{Code, LinkKey, OwnerId},
-    link::{Link, Options},
-    world::Clock,
-};
+
 use shortfuse_store::Table;
-use shortfuse_tests::{Client, TestApp, faults::Fault};
+use shortfuse_tests::{Client, TestApp, faults::Fault, traffic::plant_link};
 
 use crate::URL;
-
-const OWNER: &str = "own_0000000000000dev";
 
 async fn deny_entries(app: &TestApp) -> usize {
     app.store.deny_entries().await.unwrap().1.len()
@@ -93,7 +85,7 @@ async fn reinstating_an_owner_restores_exactly_what_the_suspension_took() {
     app.analyst.block("link", "blocked").await;
     app.admin.link("bystander", URL).await;
 
-    let suspension = app.analyst.block("owner", OWNER).await;
+    let suspension = app.analyst.block("owner", TestApp::OWNER).await;
     assert_eq!(app.owner.status_of("plain").await, "blocked");
     finish_fan_outs(&app).await;
     app.visitor.get("/bystander").await.redirects_to(URL);
@@ -112,16 +104,7 @@ async fn reinstating_an_owner_restores_exactly_what_the_suspension_took() {
 
 async fn many_links(app: &TestApp, count: usize) {
     for n in 0..count {
-        let key = LinkKey::on_default_domain(Code::parse(&format!("n{n}")).unwrap());
-        let link = Link::new(
-            key,
-            OwnerId::parse(OWNER).unwrap(),
-            Slot::FIRST,
-            Destination::parse(URL, 2048).unwrap(),
-            Options::default(),
-            app.clock.now(),
-        );
-        app.store.put(&link).await.unwrap();
+        plant_link(app, &format!("n{n}"), None).await;
     }
 }
 
@@ -139,7 +122,7 @@ async fn suspending_an_owner_costs_the_same_however_many_links_it_has() {
         let app = TestApp::new().await;
         many_links(&app, count).await;
         app.faults.take_seen();
-        app.analyst.block("owner", OWNER).await;
+        app.analyst.block("owner", TestApp::OWNER).await;
         app.visitor.get(&format!("/n{}", count - 1)).await.page(410, "blocked");
         costs.push(app.faults.take_seen().len());
 
@@ -182,7 +165,8 @@ async fn a_link_that_slips_in_behind_the_first_pass_is_caught_by_the_next() {
 async fn a_lift_that_overtakes_its_blocks_fan_out_leaves_no_link_blocked() {
     let app = TestApp::new().await;
     many_links(&app, 3).await;
-    let (receipt, analyst) = (app.analyst.block("owner", OWNER).await, app.analyst.clone());
+    let (receipt, analyst) =
+        (app.analyst.block("owner", TestApp::OWNER).await, app.analyst.clone());
     let (worker, clock) = (app.another_environment().background.worker, app.clock.clone());
     let lift_and_its_whole_fan_out = async move {
         let lift = analyst.lift(&receipt).await.json(201);

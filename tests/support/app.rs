@@ -54,6 +54,8 @@ pub struct TestApp {
 }
 
 impl TestApp {
+    /// The workspace of `owner`.
+    pub const OWNER: &str = "own_0000000000000dev";
     pub const START: &str = "2030-01-01T00:00:00Z";
 
     pub async fn new() -> Self {
@@ -121,6 +123,7 @@ impl TestApp {
     /// Runs the background functions until nothing that is due is left.
     pub async fn settle(&self) {
         self.main.redirector.clone().run_errands().await;
+        self.main.background.count_clicks().await.unwrap();
         self.main.background.sweep().await.unwrap();
         while self.main.background.deliver().await.unwrap() {}
     }

@@ -136,6 +136,34 @@ impl Deployment {
         assert_eq!(analyst.verify_audit().await.2, [""; 0]);
     }
 
+    /// Twelve clicks reach the statistics. `pump` is for a deployment with nothing that reads the stream.
+    pub async fn clicks(&self, pump: impl AsyncFn()) {
+        let (_, owner) = self.admin.new_owner(json!({ "name": "Counted" })).await;
+        owner
+            .create(
+                json!({ "url": "https://shop.example/", "alias": "counted", "campaign": "spring" }),
+            )
+            .await;
+        for _ in 0..12 {
+            self.visitor
+                .get("/counted")
+                .header("referer", "https://news.example/")
+                .await
+                .expect(302);
+        }
+        for path in ["/v1/links/counted/stats?tz=Asia/Kolkata", "/v1/stats?campaign=spring"] {
+            let counted = async || {
+                pump().await;
+                Some(owner.get(path).await.json(200)).filter(|stats| stats["total"]["clicks"] == 12)
+            };
+            assert_eq!(
+                eventually(path, 40, counted).await["referrers"],
+                json!([{ "name": "news.example", "clicks": 12 }])
+            );
+        }
+        assert_eq!(self.admin.case("counted").await["clicks"]["reach"], 12);
+    }
+
     pub async fn accounts(&self) {
         let (id, owner) = self.admin.new_owner(json!({ "name": "Team" })).await;
         assert_eq!(

@@ -8,6 +8,7 @@ pub mod journey;
 pub mod lambda;
 pub mod process;
 pub mod template;
+pub mod traffic;
 pub mod transport;
 
 pub use app::{TestApp, TestClock};

@@ -45,9 +45,13 @@ impl Rig {
         }))
         .await;
 
+        // Clicks go to a stream that never answers, which must not hold up a redirect.
+        let stream = serve(Router::new().fallback(std::future::pending::<()>)).await;
         let variables = [
             ("SHORTFUSE_TABLE_PREFIX", embedded::TABLE_PREFIX),
             ("SHORTFUSE_SHORT_URL", "https://go.example"),
+            ("SHORTFUSE_CLICK_STREAM", "clicks"),
+            ("AWS_ENDPOINT_URL_KINESIS", &stream),
         ];
         let (mut environments, mut upstreams) = (Vec::new(), String::new());
         for _ in 0..2 {

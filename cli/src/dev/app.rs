@@ -3,8 +3,9 @@
 use std::{path::PathBuf, sync::Arc};
 
 use axum::Router;
+use shortfuse_aggregate::Aggregator;
 use shortfuse_outbox::Outbox;
-use shortfuse_redirect::Redirector;
+use shortfuse_redirect::{ClickSource, Redirector};
 use shortfuse_reputation::{
     Source,
     feed::{FeedSpec, Feeds},
@@ -17,6 +18,7 @@ use super::{
     background::Background,
     embedded::Embedded,
     local::{LocalMailer, LocalObjects, LocalQueue},
+    stream::LocalStream,
 };
 
 /// What the functions stand on.
@@ -56,14 +58,23 @@ impl App {
         let service = Arc::new(
             Service::new(store.clone(), settings.clone(), world.clone()).with_sources(sources),
         );
-        let codes = Arc::new(Codes::new(store.clone(), code_key));
-        let redirector = Redirector::new(store.clone(), settings.clone(), world.clone());
+        let codes = Arc::new(Codes::new(store.clone(), code_key.clone()));
+        let stream = Arc::new(LocalStream::new(folder.join("stream"), world.entropy.as_ref()));
+        let redirector = Redirector::new(
+            store.clone(),
+            settings.clone(),
+            world.clone(),
+            ClickSource::Origin(stream.clone()),
+        );
         let objects = Arc::new(LocalObjects(folder.join("objects")));
         let [jobs, notices] = ["jobs", "notices"]
             .map(|name| Arc::new(LocalQueue::new(folder.join("queues").join(name), world.clone())));
         let mailer = Arc::new(LocalMailer { folder: folder.join("mail"), world: world.clone() });
 
         let background = Background {
+            // One process holds every secret here, so the code key serves for visitors too.
+            aggregator: Aggregator::new(store.clone(), world.clone(), objects.clone(), code_key),
+            stream,
             worker: Worker {
                 service: service.clone(),
                 jobs: jobs.clone(),
@@ -86,6 +97,7 @@ impl App {
         };
         let routes = vec![
             ("create", shortfuse_create::routes(codes.clone())),
+            ("stats", shortfuse_stats::routes()),
             ("manage", shortfuse_manage::routes()),
             ("safety", shortfuse_safety::routes(objects.clone())),
         ];

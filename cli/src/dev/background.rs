@@ -8,17 +8,24 @@ use std::{
 
 use anyhow::{Context, Result, anyhow, ensure};
 use serde_json::{Value, json};
+use shortfuse_aggregate::Aggregator;
 use shortfuse_outbox::Outbox;
 use shortfuse_runtime::batch::{Batch, Failures, SqsMessage};
 use shortfuse_service::Worker;
 use shortfuse_store::Table;
 
-use super::{embedded::Embedded, local::LocalQueue};
+use super::{
+    embedded::Embedded,
+    local::LocalQueue,
+    stream::{LocalStream, RECORDS_PER_BATCH},
+};
 use crate::files;
 
 pub struct Background {
     pub worker: Worker,
     pub outbox: Outbox,
+    pub aggregator: Aggregator,
+    pub stream: Arc<LocalStream>,
     pub jobs: Arc<LocalQueue>,
     pub notices: Arc<LocalQueue>,
     pub database: Embedded,
@@ -39,6 +46,28 @@ impl Background {
         })
         .await?;
         Ok(streamed? || jobs || notices)
+    }
+
+    /// Counts all the clicks that are waiting.
+    pub async fn count_clicks(&self) -> Result<()> {
+        loop {
+            let (records, files) = self.stream.read()?;
+            self.aggregator.consume(&records).await.map_err(|error| anyhow!(error))?;
+            self.stream.remove(&files)?;
+            if records.len() < RECORDS_PER_BATCH {
+                return Ok(());
+            }
+        }
+    }
+
+    pub async fn rebuild_statistics(&self) -> Result<()> {
+        let mut after = None;
+        loop {
+            after = self.aggregator.rebuild(after).await.map_err(|error| anyhow!(error))?;
+            if after.is_none() {
+                return Ok(());
+            }
+        }
     }
 
     pub async fn sweep(&self) -> Result<()> {

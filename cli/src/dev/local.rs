@@ -17,12 +17,12 @@ use crate::files::replace;
 const RETRY_MILLIS: i64 = 10_000;
 const MOST_DELIVERIES: u32 = 5;
 
-fn file_error(error: io::Error) -> StoreError {
+pub(super) fn file_error(error: io::Error) -> StoreError {
     StoreError::request("using a local file", error)
 }
 
 /// The names in a folder, in order. Files that are still being written start with a dot.
-fn names(folder: &Path) -> io::Result<Vec<String>> {
+pub(super) fn names(folder: &Path) -> io::Result<Vec<String>> {
     let entries = match fs::read_dir(folder) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
         entries => entries?,

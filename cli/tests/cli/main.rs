@@ -5,3 +5,4 @@
 mod dev;
 mod safety;
 mod server;
+mod stats;

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use axum::http::HeaderValue;
 use jiff::Timestamp;
 use quick_cache::{Weighter, sync::Cache};
 use shortfuse_core::{
@@ -20,6 +21,8 @@ const TYPICAL_ENTRY_BYTES: u64 = 1024;
 pub struct Cached {
     /// `None` for a code that does not exist.
     pub state: Option<LinkState>,
+    /// What names the link in a click record.
+    pub tag: Option<HeaderValue>,
     /// When its decisions were read.
     read_at: Timestamp,
     /// When the link itself was read: earlier, while the links table is down.
@@ -47,7 +50,7 @@ impl Weighter<LinkKey, Arc<Cached>> for Bytes {
             let url = state.link.destination.as_ref().map_or(0, |url| url.as_str().len());
             url + state.decisions.iter().map(|decision| 512 + decision.reason.len()).sum::<usize>()
         });
-        (size_of::<Cached>() + 256 + 2 * key.code.as_str().len() + held) as u64
+        (size_of::<Cached>() + 256 + 4 * key.code.as_str().len() + held) as u64
     }
 }
 
@@ -79,7 +82,10 @@ impl Redirector {
         let cached = Arc::new(match self.store.link_state(key).await {
             Ok(state) => {
                 state.iter().for_each(|state| self.ask_for_rescan(&state.link));
-                Cached { state: state.map(for_visitors), read_at, link_read_at: read_at }
+                let tag = state
+                    .as_ref()
+                    .and_then(|state| shortfuse_clicks::record::tag(&state.link).try_into().ok());
+                Cached { state: state.map(for_visitors), tag, read_at, link_read_at: read_at }
             }
             Err(error @ StoreError::Request { .. }) => self.revalidate(key).await?.ok_or(error)?,
             Err(error) => return Err(error),
@@ -97,8 +103,8 @@ impl Redirector {
             .entries
             .peek(key)
             .filter(|old| is_within(old.link_read_at, STALE_FOR, read_at));
-        let Some((mut state, link_read_at)) =
-            old.and_then(|old| Some((old.state.clone()?, old.link_read_at)))
+        let Some((mut state, tag, link_read_at)) =
+            old.and_then(|old| Some((old.state.clone()?, old.tag.clone(), old.link_read_at)))
         else {
             return Ok(None);
         };
@@ -107,6 +113,7 @@ impl Redirector {
         metrics::counter!("ServedStale").increment(1);
         Ok((recent.revision <= Some(state.link.revision)).then(|| Cached {
             state: Some(for_visitors(state)),
+            tag,
             read_at,
             link_read_at,
         }))

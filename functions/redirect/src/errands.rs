@@ -33,8 +33,11 @@ impl<T> Waiting<T> {
 impl Redirector {
     pub async fn run_errands(self: Arc<Self>) {
         let clicked = self.clicked.take();
-        let (noted, ()) =
-            join!(join_all(clicked.iter().map(|note| self.store.put(note))), self.share_misses());
+        let (noted, (), ()) = join!(
+            join_all(clicked.iter().map(|note| self.store.put(note))),
+            self.share_misses(),
+            self.send_clicks()
+        );
         if let Some(error) = noted.into_iter().find_map(Result::err) {
             tracing::warn!(%error, "could not ask for a rescan");
         }

@@ -5,6 +5,7 @@
 //! on the wall clock, as the last step before each answer.
 
 mod cache;
+mod clicks;
 mod denyset;
 mod errands;
 mod flight;
@@ -12,6 +13,8 @@ mod misses;
 mod render;
 mod routes;
 mod visit;
+
+pub use clicks::{ClickSource, MOST_BUFFERED};
 
 use std::sync::Arc;
 
@@ -26,11 +29,12 @@ pub struct Redirector {
     links: cache::LinkCache,
     deny: denyset::DenyCache,
     misses: misses::Misses,
+    clicks: clicks::Clicks,
     clicked: errands::Waiting<Clicked>,
 }
 
 impl Redirector {
-    pub fn new(store: Store, settings: Settings, world: World) -> Arc<Self> {
+    pub fn new(store: Store, settings: Settings, world: World, source: ClickSource) -> Arc<Self> {
         Arc::new(Self {
             store,
             settings,
@@ -38,6 +42,7 @@ impl Redirector {
             links: cache::LinkCache::new(),
             deny: denyset::DenyCache::new(),
             misses: misses::Misses::new(),
+            clicks: clicks::Clicks::new(source),
             clicked: errands::Waiting::new(),
         })
     }

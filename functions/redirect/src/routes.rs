@@ -5,7 +5,7 @@ use std::sync::Arc;
 use axum::{
     Form, Router,
     extract::{DefaultBodyLimit, Request, State, rejection::FormRejection},
-    http::{HeaderMap, Method, header},
+    http::{Method, header, request::Parts},
     response::Response,
     routing::{get, post},
 };
@@ -56,7 +56,7 @@ async fn follow(State(redirector): State<Arc<Redirector>>, request: Request) -> 
             }
             () => Intent::Open,
         };
-        match redirector.visit(&key, intent).await {
+        match redirector.visit(&request, &key, intent).await {
             Ok(Some(response)) => return response,
             Ok(None) => {}
             Err(error) => return render::unavailable(&error),
@@ -83,7 +83,7 @@ struct Onward {
 async fn go_on(
     State(redirector): State<Arc<Redirector>>,
     Client(network): Client,
-    headers: HeaderMap,
+    request: Parts,
     form: Result<Form<Onward>, FormRejection>,
 ) -> Response {
     let Ok(Form(Onward { link, shown })) = form else { return render::bad_form() };
@@ -91,12 +91,13 @@ async fn go_on(
     if pause.is_some() && !redirector.has_seen(&link) {
         return missed(&redirector, network, pause);
     }
-    let is_foreign = headers.get("sec-fetch-site").is_some_and(|site| site != "same-origin");
+    let is_foreign =
+        request.headers.get("sec-fetch-site").is_some_and(|site| site != "same-origin");
     let intent = |state: &LinkState| match () {
         () if !is_foreign && render::shown(state) == shown => Intent::Continue,
         () => Intent::Preview,
     };
-    match redirector.visit(&link, intent).await {
+    match redirector.visit(&request, &link, intent).await {
         Ok(response) => response.unwrap_or_else(|| missed(&redirector, network, pause)),
         Err(error) => render::unavailable(&error),
     }

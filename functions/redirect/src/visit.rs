@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use axum::response::Response;
+use axum::{http::request::Parts, response::Response};
 use shortfuse_core::{
     base62,
     ids::LinkKey,
@@ -21,6 +21,7 @@ impl Redirector {
     /// is now.
     pub(crate) async fn visit(
         &self,
+        request: &Parts,
         key: &LinkKey,
         intent: impl Fn(&LinkState) -> Intent,
     ) -> Result<Option<Response>> {
@@ -54,7 +55,13 @@ impl Redirector {
             }
             let now = self.now();
             if cached.is_fresh(now) && denied.is_fresh(now) {
-                return Ok(Some(render::outcome(state, &outcome, intent, self.settings.budget)));
+                let mut response = render::outcome(state, &outcome, intent, self.settings.budget);
+                if let Some(tag) =
+                    cached.tag.as_ref().filter(|_| response.status().is_redirection())
+                {
+                    self.record_click(request, tag, &mut response);
+                }
+                return Ok(Some(response));
             }
         }
         Err(StoreError::request("reading a link", "no read was fresh when it ended"))

@@ -3,7 +3,7 @@ use std::sync::Arc;
 use axum::{Json, extract::State};
 use serde::Serialize;
 use shortfuse_core::{reputation::Verdict, review::Queue};
-use shortfuse_service::{Service, safety::OwnerRecord};
+use shortfuse_service::{Service, safety::OwnerRecord, stats::Live};
 use shortfuse_web::{
     Result,
     extract::{Auth, NamedLink},
@@ -22,6 +22,8 @@ use crate::{
 pub struct Case {
     link: LinkView,
     owner: OwnerStanding,
+    /// `null` while statistics are out of reach.
+    clicks: Option<LiveClicks>,
     /// The last 20 checks, newest first.
     scans: Vec<Scan>,
     /// Every decision that touches the link, newest first.
@@ -33,6 +35,39 @@ pub struct Case {
     same_host_has_more: bool,
     /// The link's audit trail, oldest first.
     history: Vec<AuditRecord>,
+}
+
+/// Every redirect, a bot's too, and with no small number hidden.
+#[derive(Serialize, ToSchema)]
+pub struct LiveClicks {
+    /// Redirects in the last 60 seconds.
+    per_minute: u64,
+    last_redirect_at: Option<Time>,
+    /// People's clicks in the last 24 hours.
+    reach: u64,
+    /// The last 60, oldest first.
+    minutes: Vec<Minute>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Minute {
+    start: Time,
+    redirects: u64,
+}
+
+impl From<Live> for LiveClicks {
+    fn from(live: Live) -> Self {
+        let minute = |(start, redirects)| {
+            Some(Minute { start: Time(jiff::Timestamp::from_second(start).ok()?), redirects })
+        };
+        let minutes = live.minutes.into_iter().filter_map(minute).collect();
+        Self {
+            per_minute: live.last_60_seconds,
+            last_redirect_at: live.last_redirect_at.map(Time),
+            reach: live.reach,
+            minutes,
+        }
+    }
 }
 
 #[derive(Serialize, ToSchema)]
@@ -139,6 +174,7 @@ pub async fn get_case(
         same_host: case.same_host.0.iter().map(view).collect(),
         same_host_has_more: case.same_host.1,
         owner: case.owner.into(),
+        clicks: case.live.map(Into::into),
         scans: case.scans.into_iter().map(Into::into).collect(),
         receipts: case.decisions.into_iter().map(Into::into).collect(),
         history: case.audit.into_iter().map(Into::into).collect(),

@@ -14,6 +14,7 @@ use shortfuse_core::{
 use shortfuse_service::{
     Service,
     safety::{self, NewDecision},
+    stats,
 };
 use shortfuse_store::DecisionFile;
 use shortfuse_web::{
@@ -86,13 +87,37 @@ pub struct Receipt {
     at: Time,
     /// The decision that this lift ends.
     lifts: Option<String>,
-    /// The lift that ended this decision everywhere.
+    /// The lift that ended this decision everywhere or, in a case, for that link.
     lifted_by: Option<String>,
     /// The latest deadline of the regions that confirmed.
     stops_by: Option<Time>,
     regions: Vec<RegionReceipt>,
     /// Whose audit chain records the decision.
     audit_subject: String,
+    /// For a block that is read by itself or in a case.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    observed: Option<Observed>,
+}
+
+/// What the click stream shows, from a day before the block until its lift or a day after. Logs are
+/// best effort, so these are observations and not guarantees.
+#[derive(Serialize, ToSchema)]
+pub struct Observed {
+    last_redirect_at: Option<Time>,
+    redirects_after_block: u64,
+    /// Whether only some of the decision's links were looked at.
+    partial: bool,
+}
+
+impl From<(DecisionFile, Option<stats::Observed>)> for Receipt {
+    fn from((file, observed): (DecisionFile, Option<stats::Observed>)) -> Self {
+        let observed = observed.map(|seen| Observed {
+            last_redirect_at: seen.last_redirect_at.map(Time),
+            redirects_after_block: seen.redirects_after,
+            partial: seen.is_partial,
+        });
+        Self { observed, ..file.into() }
+    }
 }
 
 #[derive(Serialize, ToSchema)]
@@ -115,6 +140,7 @@ impl From<DecisionFile> for Receipt {
             lifts: decision.lifts().map(ToString::to_string),
             lifted_by: lift.map(|lift| lift.id.to_string()),
             audit_subject: decision.subject(),
+            observed: None,
             reason: decision.reason,
             note: decision.note,
             legal: decision.legal,

@@ -32,6 +32,10 @@ pub enum Job {
         after: Option<String>,
     },
     FanOut(FanOut),
+    /// Sum these subjects' days of clicks, each named by its start in Unix seconds.
+    SumDays {
+        days: Vec<(String, i64)>,
+    },
     /// A block reached this link: tell its owner, and weigh the owner's record.
     Blocked {
         link: LinkKey,

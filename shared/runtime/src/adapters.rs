@@ -7,7 +7,9 @@ use shortfuse_reputation::{
     feed::{FeedSpec, Feeds},
 };
 use shortfuse_service::{Service, World};
-use shortfuse_store::{Objects, Queue, S3Objects, Secret, SecretsManagerSecret, SqsQueue};
+use shortfuse_store::{
+    ClickStream, KinesisStream, Objects, Queue, S3Objects, Secret, SecretsManagerSecret, SqsQueue,
+};
 
 use crate::{ConfigError, Function};
 
@@ -32,6 +34,17 @@ impl Function {
             client: aws_sdk_s3::Client::from_conf(config.build()),
             bucket: self.env.required(variable)?,
         }))
+    }
+
+    /// The stream that the variable names, if it names one.
+    pub fn click_stream(
+        &self,
+        variable: &str,
+    ) -> Result<Option<Arc<dyn ClickStream>>, ConfigError> {
+        Ok(self
+            .env
+            .optional(variable)?
+            .map(|name| Arc::new(KinesisStream::new(&self.aws, name)) as _))
     }
 
     pub fn feeds(&self) -> Result<Vec<FeedSpec>, ConfigError> {

@@ -63,6 +63,7 @@ impl Env {
             settings.oidc =
                 Some(oidc.map_err(|error| ConfigError::new("SHORTFUSE_OIDC_ISSUER", error))?);
         }
+        settings.min_bucket = self.optional("SHORTFUSE_MIN_BUCKET")?.unwrap_or(settings.min_bucket);
         settings.suspend_after =
             self.optional("SHORTFUSE_SUSPEND_AFTER")?.unwrap_or(settings.suspend_after);
         if let Some(millis) = self.optional("SHORTFUSE_REPUTATION_TIMEOUT_MS")? {

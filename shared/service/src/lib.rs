@@ -13,6 +13,7 @@ mod rate_limit;
 pub mod safety;
 mod screen;
 mod settings;
+pub mod stats;
 mod work;
 mod world;
 
@@ -86,11 +87,6 @@ impl Service {
 
     async fn commit_unconditional(&self, change: &Change) -> Result<()> {
         if self.store.commit(change).await?.is_done() { Ok(()) } else { Err(Error::Contended) }
-    }
-
-    /// How many people opened a link lately.
-    async fn reach(&self, _link: &shortfuse_core::ids::LinkKey) -> u64 {
-        0
     }
 
     /// Runs `plan` until its change commits together with its event, in the chain of `subject`.

@@ -21,6 +21,8 @@ pub struct Settings {
     pub reputation_timeout: Duration,
     /// How many blocked links in 30 days suspend an owner; 0 for never.
     pub suspend_after: usize,
+    /// Owners see smaller numbers of people only as "fewer than" this.
+    pub min_bucket: u64,
 }
 
 impl Settings {
@@ -33,6 +35,7 @@ impl Settings {
             oidc: None,
             reputation_timeout: Duration::from_millis(200),
             suspend_after: 5,
+            min_bucket: 10,
         }
     }
 }

@@ -1,6 +1,7 @@
 //! The background work: sweeps that find what is due, and the jobs that they queue. Every job can be
 //! repeated without harm.
 
+mod days;
 mod fan_out;
 mod feeds;
 mod offenders;
@@ -8,6 +9,7 @@ mod tend;
 
 use std::sync::Arc;
 
+use shortfuse_clicks::rows::Subject;
 use shortfuse_core::{ids::LinkKey, jobs::Job};
 use shortfuse_reputation::feed::FeedSpec;
 use shortfuse_store::{Page, PageRequest, Queue};
@@ -44,6 +46,8 @@ impl Worker {
         )
         .await?;
 
+        self.sweep_days().await?;
+
         let waited = store
             .oldest_review(now)
             .await?
@@ -61,6 +65,10 @@ impl Worker {
             Job::RefreshFeed { name } => self.refresh_feed(&name).await.map(drop),
             Job::FindListed { patterns, again } => self.find_listed(patterns, again).await,
             Job::CheckListed { pattern, after } => self.check_listed(pattern, after).await,
+            Job::SumDays { days } => {
+                each(days.into_iter().map(|(subject, day)| self.sum_day(Subject(subject), day)))
+                    .await
+            }
             Job::FanOut(page) => self.fan_out(page).await,
             Job::Blocked { link, decision } => self.after_block(&link, &decision).await,
         }

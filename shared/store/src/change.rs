@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use aws_sdk_dynamodb::{
-    error::BuildError,
+    error::{BuildError, ProvideErrorMetadata, SdkError},
     operation::transact_write_items::TransactWriteItemsError,
     types::{Delete, Put, TransactWriteItem, Update},
 };
@@ -185,7 +185,53 @@ impl Write {
     }
 }
 
+fn was_accepted<T, E>(operation: &'static str, reply: Result<T, SdkError<E>>) -> Result<bool>
+where
+    E: std::error::Error + ProvideErrorMetadata + 'static,
+{
+    match reply {
+        Err(error) if error.code() != Some("ConditionalCheckFailedException") => {
+            Err(failed(operation)(error))
+        }
+        reply => Ok(reply.is_ok()),
+    }
+}
+
 impl Store {
+    /// [`Change::save`] for one item, at half the price of a transaction. `false` means that the
+    /// item has changed, possibly by this very write, if its first reply was lost.
+    pub async fn save<T: Stored>(&self, old: Option<&T>, new: &T) -> Result<bool> {
+        let table = self.table_name(T::TABLE);
+        let Some((_, _, write)) = Change::default().save(old, new).writes.pop() else {
+            return Ok(true);
+        };
+        match write? {
+            Write::Update { key, expression, condition, names, values } => {
+                let update = self
+                    .client
+                    .update_item()
+                    .table_name(table)
+                    .set_key(Some(key))
+                    .update_expression(expression);
+                let update = update
+                    .condition_expression(condition)
+                    .set_expression_attribute_names(Some(names));
+                was_accepted(
+                    "UpdateItem",
+                    update.set_expression_attribute_values(Some(values)).send().await,
+                )
+            }
+            Write::Put { item, condition, .. } => {
+                let put = self.client.put_item().table_name(table).set_item(Some(item));
+                was_accepted(
+                    "PutItem",
+                    put.set_condition_expression(condition.map(Into::into)).send().await,
+                )
+            }
+            Write::Delete { .. } => Err(StoreError::format(T::KIND, "saving never deletes")),
+        }
+    }
+
     /// The SDK retries a lost reply under one request token, so a change never commits twice.
     pub async fn commit(&self, change: &Change) -> Result<Commit> {
         if change.is_empty() {

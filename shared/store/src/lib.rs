@@ -1,13 +1,14 @@
 //! Shortfuse's one storage implementation, on DynamoDB. No SDK type leaves this crate's queries.
 //!
 //! Each module holds the stored form of one kind of item, and the reads that return it. Writes are
-//! gathered in a [`Change`] and commit together. Queues, objects, mail and secrets are traits with an
+//! gathered in a [`Change`] and commit together. The stream, queues, objects, mail and secrets are traits with an
 //! AWS adapter here and a local one in `shortfuse dev`.
 
 mod accounts;
 mod audit;
 mod cases;
 mod change;
+mod clicks;
 mod counters;
 mod decisions;
 mod denyset;
@@ -22,6 +23,7 @@ mod queue;
 mod read;
 mod requests;
 mod secrets;
+mod stream;
 mod system;
 mod tables;
 mod write;
@@ -29,6 +31,7 @@ mod write;
 pub use audit::audit_place;
 pub use cases::{Pardon, Scan, Strike, Told};
 pub use change::{Change, Commit};
+pub use clicks::{DueDay, SummedUntil};
 pub use decisions::{Allowance, Confirmation, DecisionFile, Listed};
 pub use denyset::RecentChanges;
 pub use error::StoreError;
@@ -41,6 +44,7 @@ pub use objects::{Objects, S3Objects};
 pub use queue::{Queue, SqsQueue};
 pub use requests::{DedupeClaim, Replay};
 pub use secrets::{Secret, SecretsManagerSecret};
+pub use stream::{ClickStream, KinesisStream, MOST_RECORDS_PER_PUT};
 pub use tables::{Index, Table};
 
 use aws_sdk_dynamodb::Client;

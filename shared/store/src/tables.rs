@@ -30,6 +30,7 @@ pub enum Table {
     /// Decisions by ID and by target, reviews, scans and strikes.
     Safety,
     Feeds,
+    Clicks,
 }
 
 /// Indexes hold keys only, and each partition key is spread over several shards.
@@ -65,6 +66,7 @@ impl Table {
         Self::Denyset,
         Self::Safety,
         Self::Feeds,
+        Self::Clicks,
     ];
 
     pub fn suffix(self) -> &'static str {
@@ -78,6 +80,7 @@ impl Table {
             Self::Denyset => "denyset",
             Self::Safety => "safety",
             Self::Feeds => "feeds",
+            Self::Clicks => "clicks",
         }
     }
 
@@ -85,7 +88,7 @@ impl Table {
         match self {
             Self::Links => &[Index::Group, Index::Site, Index::Due],
             Self::Accounts => &[Index::Group],
-            Self::Counters => &[Index::Due],
+            Self::Counters | Self::Clicks => &[Index::Due],
             Self::Safety => &[Index::Group, Index::Due],
             _ => &[],
         }

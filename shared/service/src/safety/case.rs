@@ -1,6 +1,6 @@
 //! Everything that an analyst needs to judge a link.
 
-use futures::{TryFutureExt, try_join};
+use futures::{TryFutureExt, future::join_all, try_join};
 use shortfuse_core::{
     access::{Caller, Scope},
     account::Owner,
@@ -14,7 +14,10 @@ use shortfuse_core::{
 };
 use shortfuse_store::{DecisionFile, Page, PageRequest, Strike};
 
-use crate::{Error, Result, Service};
+use crate::{
+    Error, Result, Service,
+    stats::{Live, Observed},
+};
 
 const MOST_SHOWN: usize = 20;
 
@@ -24,7 +27,9 @@ pub struct Case {
     pub owner: OwnerRecord,
     /// Newest first, as are the decisions.
     pub scans: Vec<Verdict>,
-    pub decisions: Vec<DecisionFile>,
+    pub decisions: Vec<(DecisionFile, Option<Observed>)>,
+    /// `None` while statistics are out of reach, which must not keep an analyst from judging.
+    pub live: Option<Live>,
     pub reviews: Vec<(Review, Vec<Submission>)>,
     /// Other links to the same host, and whether there are more.
     pub same_host: (Vec<LinkState>, bool),
@@ -56,7 +61,27 @@ impl Service {
             std::cmp::Reverse((file.decision.at, file.decision.lifts().is_some()))
         });
         let scans = scans.into_iter().map(|scan| scan.verdict).collect();
-        Ok(Case { state, owner, scans, decisions, reviews, same_host, audit })
+        // A lift for this link alone also ends what is observed of a wide block.
+        for file in &mut decisions {
+            file.lift = state
+                .decisions
+                .iter()
+                .find(|lift| lift.lifts() == Some(&file.decision.id))
+                .cloned()
+                .or(file.lift.take());
+        }
+        let (live, observed) = futures::join!(
+            self.live(key),
+            join_all(decisions.iter().map(|file| self.observe(file, Some(key))))
+        );
+        let live = live
+            .inspect_err(|error| tracing::warn!(%error, "a case is shown without its clicks"))
+            .ok();
+        let decisions = decisions
+            .into_iter()
+            .zip(observed.into_iter().map(|observed| observed.ok().flatten()))
+            .collect();
+        Ok(Case { live, state, owner, scans, decisions, reviews, same_host, audit })
     }
 
     pub async fn audit_trail(&self, caller: &Caller, subject: &str) -> Result<Vec<Record>> {

@@ -15,7 +15,7 @@ use shortfuse_core::{
 };
 use shortfuse_store::{Change, Confirmation, DecisionFile, Page, PageRequest, Pardon};
 
-use crate::{Error, Result, Service};
+use crate::{Error, Result, Service, stats::Observed};
 
 /// A dry run stops counting here.
 const MOST_COUNTED: usize = 20_000;
@@ -96,9 +96,15 @@ impl Service {
         self.enact_lift(&lifted, Decision { note: checked_note(note)?, ..lift }).await
     }
 
-    pub async fn decision(&self, caller: &Caller, id: &str) -> Result<DecisionFile> {
+    pub async fn decision(
+        &self,
+        caller: &Caller,
+        id: &str,
+    ) -> Result<(DecisionFile, Option<Observed>)> {
         caller.require(Scope::SafetyRead)?;
-        self.decision_file(id).await
+        let file = self.decision_file(id).await?;
+        let observed = self.observe(&file, None).await?;
+        Ok((file, observed))
     }
 
     /// All decisions, or with `standing` the wide ones in force: the block list.

@@ -1,0 +1,137 @@
+//! Counts the click stream into rows, and archives it.
+
+mod rebuild;
+
+use std::{collections::HashMap, sync::Arc};
+
+use futures::{StreamExt, stream};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use shortfuse_clicks::{
+    Click, archive,
+    batch::{self, StreamRecord},
+    record::VisitorKey,
+    rows::{self, HourRow, RowKey},
+};
+use shortfuse_runtime::{Error, batch::Failures};
+use shortfuse_service::World;
+use shortfuse_store::{Objects, Secret, Store};
+use tokio::sync::OnceCell;
+
+const ROWS_PER_READ: usize = 100;
+const CONCURRENT_WRITES: usize = 32;
+const WRITE_ATTEMPTS: usize = 5;
+
+pub struct Aggregator {
+    store: Store,
+    world: World,
+    archive: Arc<dyn Objects>,
+    secret: Arc<dyn Secret>,
+    key: OnceCell<VisitorKey>,
+}
+
+/// A batch from Kinesis, or the operator's task. Not an enum: that would buffer a whole batch twice.
+#[derive(Deserialize)]
+pub struct Event {
+    #[serde(rename = "Records")]
+    records: Option<Vec<StreamRecord>>,
+    task: Option<Task>,
+    after: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case")]
+enum Task {
+    Rebuild,
+}
+
+impl Aggregator {
+    pub fn new(
+        store: Store,
+        world: World,
+        archive: Arc<dyn Objects>,
+        secret: Arc<dyn Secret>,
+    ) -> Self {
+        Self { store, world, archive, secret, key: OnceCell::new() }
+    }
+
+    pub async fn handle(&self, event: Event) -> Result<Value, Error> {
+        match (event.records, event.task) {
+            // A failure fails the whole batch. That is safe, since what was counted is not counted again.
+            (Some(records), None) => {
+                self.consume(&records).await.map(|()| json!(Failures::default()))
+            }
+            (None, Some(Task::Rebuild)) => Ok(json!({ "after": self.rebuild(event.after).await? })),
+            _ => Err("the event must have either `Records` or a `task`".into()),
+        }
+    }
+
+    /// No record can fail a batch, so none can stall its shard. Only the store and the archive can.
+    pub async fn consume(&self, records: &[StreamRecord]) -> Result<(), Error> {
+        let key = self
+            .key
+            .get_or_try_init(|| async {
+                self.secret.fetch().await.map(|secret| VisitorKey::new(&secret))
+            })
+            .await?;
+        let now = self.world.clock.now();
+        for records in records.chunk_by(|a, b| a.shard() == b.shard()) {
+            let (clicks, rejected) = batch::sort(records, key, now);
+            let mut objects = archive::objects(&clicks)?;
+            if let Some(first) = rejected.first() {
+                tracing::warn!(
+                    count = rejected.len(),
+                    reason = first.reason,
+                    "setting click records aside"
+                );
+                let name = archive::file_name(&first.shard, &first.sequence, rejected.len());
+                objects.push((format!("rejected/{name}"), archive::encode(&rejected)?));
+            }
+            // Archived first, so that all that is counted can be rebuilt.
+            for (key, bytes) in objects {
+                self.archive.put_new(&key, bytes).await?;
+            }
+            self.count(&clicks).await?;
+            metrics::counter!("Clicks").increment(clicks.len() as u64);
+            metrics::counter!("ClicksRejected").increment(rejected.len() as u64);
+        }
+        Ok(())
+    }
+
+    async fn count(&self, clicks: &[Click]) -> Result<(), Error> {
+        for groups in rows::group(clicks).chunks(ROWS_PER_READ) {
+            let stored = self.store.hour_rows_at(groups.iter().map(|(key, _)| key)).await?;
+            let mut stored: HashMap<_, _> =
+                stored.into_iter().map(|row| (row.key.clone(), row)).collect();
+            let writes: Vec<_> = groups
+                .iter()
+                .map(|(key, clicks)| Box::pin(self.add_to_row(key, stored.remove(key), clicks)))
+                .collect();
+            stream::iter(writes)
+                .buffer_unordered(CONCURRENT_WRITES)
+                .collect::<Vec<_>>()
+                .await
+                .into_iter()
+                .collect::<Result<(), _>>()?;
+        }
+        Ok(())
+    }
+
+    /// A write is refused if the row has changed: by a roll-up, by an invocation that was thought
+    /// dead, or by this very write, whose reply was lost. The row then says what it still lacks.
+    async fn add_to_row(
+        &self,
+        key: &RowKey,
+        mut current: Option<HourRow>,
+        clicks: &[&Click],
+    ) -> Result<(), Error> {
+        for _ in 0..WRITE_ATTEMPTS {
+            let Some(row) = HourRow::with(key, current.as_ref(), clicks) else { return Ok(()) };
+            if self.store.save(current.as_ref(), &row).await? {
+                return Ok(());
+            }
+            current = self.store.hour_rows_at([key].into_iter()).await?.pop();
+        }
+        Err("a row of clicks kept changing".into())
+    }
+}

@@ -1,0 +1,14 @@
+use shortfuse_aggregate::Aggregator;
+use shortfuse_runtime::{Error, Function};
+use shortfuse_service::World;
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> Result<(), Error> {
+    let function = Function::start().await?;
+    let (archive, secret) = (
+        function.bucket("SHORTFUSE_CLICKS_BUCKET")?,
+        function.secret("SHORTFUSE_VISITOR_KEY_SECRET")?,
+    );
+    let aggregator = Aggregator::new(function.store.clone(), World::real(), archive, secret);
+    function.run(|event| aggregator.handle(event)).await
+}

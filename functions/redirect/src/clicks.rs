@@ -1,0 +1,114 @@
+//! Records redirects, when this function is the source of clicks. A visit only adds a line to a
+//! buffer; the stream is called after the response.
+
+use std::{
+    collections::VecDeque,
+    sync::{
+        Arc, Mutex, MutexGuard, PoisonError,
+        atomic::{AtomicI64, Ordering::Relaxed},
+    },
+};
+
+use axum::{
+    http::{HeaderName, HeaderValue, header, request::Parts},
+    response::Response,
+};
+use shortfuse_clicks::record::{Served, TAG_HEADER};
+use shortfuse_store::{ClickStream, MOST_RECORDS_PER_PUT};
+use shortfuse_web::extract::Client;
+
+use crate::Redirector;
+
+pub const MOST_BUFFERED: usize = 20_000;
+const PUT_ATTEMPTS: usize = 3;
+/// After a failure the stream is left alone this long, so that it cannot keep every environment busy.
+const PAUSE_SECONDS: i64 = 5;
+
+/// Exactly one source is on, or clicks would count twice.
+#[derive(Clone)]
+pub enum ClickSource {
+    /// CloudFront logs them, helped by a header on each redirect.
+    Edge,
+    Origin(Arc<dyn ClickStream>),
+}
+
+pub struct Clicks {
+    source: ClickSource,
+    buffer: Mutex<VecDeque<String>>,
+    failed_at: AtomicI64,
+}
+
+impl Clicks {
+    pub fn new(source: ClickSource) -> Self {
+        Self { source, buffer: Mutex::default(), failed_at: AtomicI64::new(0) }
+    }
+
+    fn buffer(&self) -> MutexGuard<'_, VecDeque<String>> {
+        self.buffer.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn add(&self, add: impl FnOnce(&mut VecDeque<String>)) {
+        let mut buffer = self.buffer();
+        add(&mut buffer);
+        let excess = buffer.len().saturating_sub(MOST_BUFFERED);
+        if excess > 0 {
+            buffer.drain(..excess);
+            metrics::counter!("ClicksDropped").increment(excess as u64);
+        }
+    }
+}
+
+impl Redirector {
+    pub(crate) fn record_click(&self, request: &Parts, tag: &HeaderValue, response: &mut Response) {
+        if matches!(self.clicks.source, ClickSource::Edge) {
+            response.headers_mut().insert(HeaderName::from_static(TAG_HEADER), tag.clone());
+            return;
+        }
+        let text = |name| {
+            request.headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default()
+        };
+        let served = Served {
+            at: self.now(),
+            status: response.status().as_u16(),
+            method: request.method.as_str(),
+            user_agent: text(header::USER_AGENT),
+            // After an interstitial the referrer would be this service itself.
+            referrer: if request.method == "POST" { "" } else { text(header::REFERER) },
+            // Only CloudFront knows it. A header of the visitor's own is not believed.
+            country: "",
+            tag: tag.to_str().unwrap_or_default(),
+            network: Client::of(&request.extensions).0,
+        };
+        let line = served.line();
+        self.clicks.add(|buffer| buffer.push_back(line));
+    }
+
+    pub(crate) async fn send_clicks(&self) {
+        let (clicks, second) = (&self.clicks, self.now().as_second());
+        let ClickSource::Origin(stream) = &clicks.source else { return };
+        if (0..PAUSE_SECONDS).contains(&(second - clicks.failed_at.load(Relaxed))) {
+            return;
+        }
+        let mut waiting = std::mem::take(&mut *clicks.buffer());
+        let mut setbacks = 0;
+        while !waiting.is_empty() && setbacks < PUT_ATTEMPTS {
+            let lines: Vec<_> = waiting.drain(..waiting.len().min(MOST_RECORDS_PER_PUT)).collect();
+            let count = lines.len() as u64;
+            match stream.put(lines).await {
+                Ok(refused) => {
+                    setbacks += usize::from(!refused.is_empty());
+                    waiting.extend(refused);
+                }
+                Err(error) => {
+                    tracing::warn!(%error, count, "clicks may have been lost");
+                    metrics::counter!("ClicksDropped").increment(count);
+                    setbacks = PUT_ATTEMPTS;
+                }
+            }
+        }
+        if setbacks == PUT_ATTEMPTS {
+            clicks.failed_at.store(second, Relaxed);
+        }
+        clicks.add(|buffer| waiting.into_iter().rev().for_each(|line| buffer.push_front(line)));
+    }
+}

@@ -1,0 +1,158 @@
+//! Statistics as an owner sees them: summed first, and only then are small numbers hidden.
+
+use jiff::Timestamp;
+use serde::Serialize;
+use shortfuse_clicks::{
+    report::{self, Report},
+    top::Top,
+};
+use shortfuse_core::ids::LinkKey;
+use shortfuse_service::Settings;
+use shortfuse_web::wire_enum;
+use utoipa::ToSchema;
+
+const MOST_NAMED: usize = 50;
+
+wire_enum!(Granularity = report::Granularity { Hour, Day });
+
+/// People's clicks. Below the threshold the number is `null`, beside `fewer_than`.
+#[derive(Clone, Copy, Serialize, ToSchema)]
+pub struct Clicks {
+    pub clicks: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fewer_than: Option<u64>,
+}
+
+impl Clicks {
+    fn of(clicks: u64, threshold: u64) -> Self {
+        let is_shown = shown(clicks, threshold).is_some();
+        Self { clicks: is_shown.then_some(clicks), fewer_than: (!is_shown).then_some(threshold) }
+    }
+}
+
+/// A threshold of 1 would hide only zeros, which identify nobody.
+fn shown(count: u64, threshold: u64) -> Option<u64> {
+    (count >= threshold || threshold <= 1).then_some(count)
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Figures {
+    #[serde(flatten)]
+    pub people: Clicks,
+    /// An estimate. `null` below the threshold, and in totals, since visitors are not followed across links.
+    pub unique_visitors: Option<u64>,
+    pub bots: u64,
+    pub previews: u64,
+    pub head_requests: u64,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Bucket {
+    /// With the zone's offset.
+    #[schema(format = DateTime)]
+    pub start: String,
+    #[serde(flatten)]
+    pub figures: Figures,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Share {
+    /// `(other)` gathers all that are too small to name.
+    pub name: String,
+    #[serde(flatten)]
+    pub people: Clicks,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct TopLink {
+    id: String,
+    code: String,
+    pub short_url: String,
+    #[serde(flatten)]
+    pub people: Clicks,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Stats {
+    #[schema(format = DateTime)]
+    from: String,
+    #[schema(format = DateTime)]
+    to: String,
+    granularity: Granularity,
+    tz: String,
+    /// Smaller numbers of people are hidden.
+    pub threshold: u64,
+    pub total: Figures,
+    pub buckets: Vec<Bucket>,
+    pub countries: Vec<Share>,
+    pub referrers: Vec<Share>,
+    pub devices: Vec<Share>,
+    /// Only in totals.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub top_links: Option<Vec<TopLink>>,
+}
+
+impl Stats {
+    pub fn new(
+        report: &Report,
+        granularity: Granularity,
+        top: Option<Vec<(LinkKey, u64)>>,
+        settings: &Settings,
+    ) -> Self {
+        let (zone, threshold, is_link) = (&report.buckets.zone, settings.min_bucket, top.is_none());
+        let time = |second| {
+            let time = Timestamp::from_second(second).unwrap_or_default();
+            let offset = zone.to_offset(time);
+            if offset.is_zero() {
+                time.to_string()
+            } else {
+                time.display_with_offset(offset).to_string()
+            }
+        };
+        let figures = |figures: &report::Figures| {
+            let [clicks, bots, previews, head_requests] = figures.counts;
+            let unique_visitors = shown(figures.unique_visitors(), threshold).filter(|_| is_link);
+            Figures {
+                people: Clicks::of(clicks, threshold),
+                unique_visitors,
+                bots,
+                previews,
+                head_requests,
+            }
+        };
+        let shares = |top| shares(top, report.total.clicks(), threshold);
+        let top_link = |(key, clicks): (LinkKey, _)| TopLink {
+            id: key.to_string(),
+            code: key.code.to_string(),
+            short_url: settings.short_url.of(&key.code),
+            people: Clicks::of(clicks, threshold),
+        };
+        Self {
+            from: time(report.buckets.range().start),
+            to: time(report.buckets.range().end),
+            granularity,
+            tz: zone.iana_name().unwrap_or("UTC").to_owned(),
+            threshold,
+            total: figures(&report.total),
+            buckets: report
+                .each_bucket()
+                .map(|(start, bucket)| Bucket { start: time(start), figures: figures(bucket) })
+                .collect(),
+            countries: shares(&report.breakdowns.countries),
+            referrers: shares(&report.breakdowns.referrers),
+            devices: shares(&report.breakdowns.devices),
+            top_links: top.map(|top| top.into_iter().map(top_link).collect()),
+        }
+    }
+}
+
+/// A small share loses its name too: that one person came from a certain intranet says enough.
+fn shares(top: &Top, total: u64, threshold: u64) -> Vec<Share> {
+    let mut named = top.ranked();
+    named.retain(|(_, clicks)| shown(*clicks, threshold).and(shown(total, threshold)).is_some());
+    named.truncate(MOST_NAMED);
+    let rest = total.saturating_sub(named.iter().map(|(_, clicks)| clicks).sum());
+    let all = named.into_iter().chain((rest > 0).then_some(("(other)", rest)));
+    all.map(|(name, clicks)| Share { name: name.to_owned(), people: Clicks::of(clicks, threshold) })
+        .collect()
+}

@@ -1,0 +1,142 @@
+//! Who clicked, as far as a user agent tells.
+
+use serde::{Deserialize, Serialize};
+use shortfuse_core::agent::is_unfurler;
+
+/// The numbers index stored counts.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    Person = 0,
+    /// Crawlers, monitors and HTTP libraries.
+    Bot = 1,
+    /// Chat apps and social networks, fetching a link that somebody posted.
+    Preview = 2,
+    Head = 3,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Device {
+    Desktop,
+    Mobile,
+    Tablet,
+    Other,
+}
+
+impl Device {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Desktop => "desktop",
+            Self::Mobile => "mobile",
+            Self::Tablet => "tablet",
+            Self::Other => "other",
+        }
+    }
+}
+
+const PREVIEWERS: &[&str] = &[
+    "cardyb",
+    "discord",
+    "embedly",
+    "facebookexternalhit",
+    "googlemessages",
+    "iframely",
+    "kakaotalk-scrap",
+    "linkedinbot",
+    "mastodon/",
+    "pinterestbot",
+    "preview",
+    "redditbot",
+    "slack",
+    "synapse",
+    "telegrambot",
+    "twitterbot",
+    "vkshare",
+    "whatsapp/",
+];
+const AUTOMATED_BROWSERS: &[&str] =
+    &["headless", "lighthouse", "monitor", "phantomjs", "pingdom", "powershell", "scan", "+http"];
+
+pub fn classify(user_agent: &str) -> (Kind, Device) {
+    let agent = user_agent.to_ascii_lowercase();
+    let has = |fragments: &[&str]| fragments.iter().any(|fragment| agent.contains(fragment));
+    // Every browser's user agent starts with one of these two, and few programs' do.
+    let is_browser = agent.starts_with("mozilla/") || agent.starts_with("opera/");
+    let kind = match is_unfurler(user_agent) {
+        true if has(PREVIEWERS) => Kind::Preview,
+        false if is_browser && !has(AUTOMATED_BROWSERS) => Kind::Person,
+        _ => Kind::Bot,
+    };
+    let device = if has(&["smart-tv", "smarttv", "playstation", "xbox", "nintendo"]) {
+        Device::Other
+    } else if has(&["ipad", "tablet"]) || has(&["android"]) && !has(&["mobi"]) {
+        Device::Tablet
+    } else if has(&["mobi", "iphone"]) {
+        Device::Mobile
+    } else if has(&["windows", "macintosh", "x11", "cros "]) {
+        Device::Desktop
+    } else {
+        Device::Other
+    };
+    (kind, device)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Device::*, Kind::*, *};
+
+    #[test]
+    fn people_by_device() {
+        for (platform, device) in [
+            (
+                "(Windows NT 10.0; Win64; x64) AppleWebKit/537.36 Chrome/131.0.0.0 Safari/537.36",
+                Desktop,
+            ),
+            (
+                "(Macintosh; Intel Mac OS X 10_15_7) AppleWebKit/537.36 Slack/4.41 Chrome/130 Electron/33",
+                Desktop,
+            ),
+            (
+                "(iPhone; CPU iPhone OS 18_1 like Mac OS X) AppleWebKit/605.1.15 Mobile/15E148 Instagram 355.0",
+                Mobile,
+            ),
+            (
+                "(Linux; Android 10; K) AppleWebKit/537.36 Chrome/131.0.0.0 Mobile Safari/537.36",
+                Mobile,
+            ),
+            ("(Linux; Android 10; K) AppleWebKit/537.36 Chrome/131.0.0.0 Safari/537.36", Tablet),
+            ("(iPad; CPU OS 17_7 like Mac OS X) AppleWebKit/605.1.15 Mobile/15E148", Tablet),
+            ("(PlayStation; PlayStation 5/2.26) AppleWebKit/605.1.15", Other),
+        ] {
+            assert_eq!(
+                classify(&format!("Mozilla/5.0 {platform}")),
+                (Person, device),
+                "{platform}"
+            );
+        }
+    }
+
+    #[test]
+    fn programs() {
+        for (agent, kind) in [
+            ("Slackbot-LinkExpanding 1.0 (+https://api.slack.com/robots)", Preview),
+            ("WhatsApp/2.25.1.76 A", Preview),
+            (
+                "Mozilla/5.0 (Macintosh) Safari/601.2.4 facebookexternalhit/1.1 Facebot Twitterbot/1.0",
+                Preview,
+            ),
+            ("Mozilla/5.0 (compatible; Googlebot/2.1; +http://www.google.com/bot.html)", Bot),
+            (
+                "Mozilla/5.0 AppleWebKit/537.36 (KHTML, like Gecko); compatible; ChatGPT-User/1.0; +https://openai.com/bot",
+                Bot,
+            ),
+            ("Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 HeadlessChrome/131.0.0.0", Bot),
+            ("curl/8.5.0", Bot),
+            ("python-requests/2.32.3", Bot),
+            ("", Bot),
+        ] {
+            assert_eq!(classify(agent).0, kind, "{agent}");
+        }
+    }
+}

@@ -1,0 +1,87 @@
+//! A batch from Kinesis, sorted into clicks and records to set aside.
+
+use base64::{Engine, engine::general_purpose::STANDARD};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Click, DAY, HOUR, Sequence,
+    record::{Reader, VisitorKey},
+    rows::HOURS_KEPT_DAYS,
+};
+
+#[derive(Debug, Clone, Deserialize)]
+pub struct StreamRecord {
+    /// `shard:sequence`
+    #[serde(rename = "eventID")]
+    event_id: String,
+    kinesis: Payload,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Payload {
+    sequence_number: Sequence,
+    data: String,
+}
+
+impl StreamRecord {
+    pub fn new(shard: &str, sequence: impl ToString, data: &[u8]) -> Self {
+        let sequence = sequence.to_string();
+        Self {
+            event_id: format!("{shard}:{sequence}"),
+            kinesis: Payload { sequence_number: Sequence(sequence), data: STANDARD.encode(data) },
+        }
+    }
+
+    pub fn shard(&self) -> &str {
+        self.event_id.split(':').next().unwrap_or_default()
+    }
+
+    pub fn sequence(&self) -> &Sequence {
+        &self.kinesis.sequence_number
+    }
+}
+
+#[derive(Debug, Serialize)]
+pub struct Rejected {
+    pub shard: String,
+    pub sequence: Sequence,
+    pub reason: &'static str,
+    /// The record's start with each digit as `#`, because what is malformed may hold an address.
+    pub outline: String,
+}
+
+pub fn sort(
+    records: &[StreamRecord],
+    key: &VisitorKey,
+    now: Timestamp,
+) -> (Vec<Click>, Vec<Rejected>) {
+    let (mut reader, mut clicks, mut rejected) =
+        (Reader::new(key.clone()), Vec::with_capacity(records.len()), Vec::new());
+    // Its day must still have all its hours when the day is summed again.
+    let believable = now.as_second() - (HOURS_KEPT_DAYS - 10) * DAY..now.as_second() + HOUR;
+    for record in records {
+        let bytes = STANDARD.decode(&record.kinesis.data).unwrap_or_default();
+        let line = String::from_utf8_lossy(&bytes);
+        let reason = match reader.read(&line, record.shard(), record.sequence()) {
+            Ok(Some(click)) if !believable.contains(&click.at.as_second()) => {
+                "its time is in the future, or too long ago"
+            }
+            Ok(click) => {
+                clicks.extend(click);
+                continue;
+            }
+            Err(reason) => reason,
+        };
+        let outline =
+            line.chars().take(500).map(|c| if c.is_ascii_digit() { '#' } else { c }).collect();
+        rejected.push(Rejected {
+            shard: record.shard().to_owned(),
+            sequence: record.sequence().clone(),
+            reason,
+            outline,
+        });
+    }
+    (clicks, rejected)
+}

@@ -1,0 +1,167 @@
+//! Click rows. Their table is not replicated: each click goes to one region's stream.
+
+use std::ops::Range;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use shortfuse_clicks::{
+    DAY, Sequence, floor,
+    rows::{DayRow, HOURS_KEPT_DAYS, HourRow, RowKey, Subject},
+    tally::{Breakdowns, Minutes, Timeline, Visitors},
+};
+
+use crate::{
+    Index, Page, PageRequest, Result, Store, Stored, Table,
+    index::{Entry, Listing},
+    item::{Key, codec, decode, sortable, text},
+    read::every_page,
+};
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "HourRow")]
+struct HourForm {
+    key: RowKey,
+    last_sequence: Sequence,
+    minutes: Minutes,
+    timeline: Timeline,
+    last_redirect: Timestamp,
+    breakdowns: Breakdowns,
+    #[serde(default, skip_serializing_if = "Visitors::is_empty")]
+    visitors: Visitors,
+    is_summed: bool,
+    version: u64,
+}
+codec!("hour of clicks": HourRow as HourForm);
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "DayRow")]
+struct DayForm {
+    subject: Subject,
+    day: i64,
+    minutes: Minutes,
+    breakdowns: Breakdowns,
+    #[serde(default, skip_serializing_if = "Visitors::is_empty")]
+    visitors: Visitors,
+    hourly_visitors: Vec<(i64, Visitors)>,
+    version: u64,
+}
+codec!("day of clicks": DayRow as DayForm);
+
+/// Every row that was due before this has been summed into its day.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct SummedUntil {
+    pub second: i64,
+}
+codec!("summing mark": SummedUntil as SummedUntil);
+
+fn position(kind: &str, second: i64) -> String {
+    format!("{kind}#{second:011}")
+}
+
+fn hour_key(RowKey { subject, hour, shard }: &RowKey) -> Key {
+    Key::new(&subject.0, format!("{}#{shard}", position("hour", *hour)))
+}
+
+fn time(second: i64) -> Option<Timestamp> {
+    Timestamp::from_second(second).ok()
+}
+
+impl Stored for HourRow {
+    const TABLE: Table = Table::Clicks;
+
+    fn key(&self) -> Key {
+        hour_key(&self.key)
+    }
+
+    fn index_entries(&self) -> Vec<Entry> {
+        self.due_at()
+            .and_then(time)
+            .map(|at| Entry::new(Index::Due, "days", sortable(at)))
+            .into_iter()
+            .collect()
+    }
+
+    fn expires_at(&self) -> Option<Timestamp> {
+        time(self.key.hour + HOURS_KEPT_DAYS * DAY).filter(|_| self.is_summed)
+    }
+}
+
+impl Stored for DayRow {
+    const TABLE: Table = Table::Clicks;
+
+    fn key(&self) -> Key {
+        Key::new(&self.subject.0, position("day", self.day))
+    }
+}
+
+impl Stored for SummedUntil {
+    const TABLE: Table = Table::Clicks;
+
+    fn key(&self) -> Key {
+        Key::new("system", "summed-until")
+    }
+}
+
+/// A subject's day that is due to be summed.
+#[derive(Debug, Clone)]
+pub struct DueDay {
+    pub subject: Subject,
+    pub day: i64,
+    pub due_at: i64,
+}
+
+impl Store {
+    pub async fn hour_rows_at(&self, keys: impl Iterator<Item = &RowKey>) -> Result<Vec<HourRow>> {
+        self.get_items(Table::Clicks, keys.map(hour_key).collect::<Vec<_>>())
+            .await?
+            .into_iter()
+            .map(decode)
+            .collect()
+    }
+
+    /// All shards' rows for the hours that start in `range`, in Unix seconds.
+    pub async fn hour_rows(&self, subject: &Subject, range: Range<i64>) -> Result<Vec<HourRow>> {
+        self.click_rows(subject, "hour", range).await
+    }
+
+    pub async fn day_rows(&self, subject: &Subject, range: Range<i64>) -> Result<Vec<DayRow>> {
+        self.click_rows(subject, "day", range).await
+    }
+
+    pub async fn summed_until(&self) -> Result<SummedUntil> {
+        Ok(self.get(SummedUntil::default().key()).await?.unwrap_or_default())
+    }
+
+    /// The longest due first. A day comes once for each of its rows.
+    pub async fn due_days(&self, now: Timestamp, page: &PageRequest) -> Result<Page<DueDay>> {
+        let rows = self.list_positions(&Listing::due(Table::Clicks, "days", now), page).await?;
+        Ok(rows.filter_map(|(position, key)| {
+            let (hour, due_millis) = (
+                key.sk.split('#').nth(1)?.parse().ok()?,
+                position.split(' ').next()?.parse::<i64>().ok()?,
+            );
+            Some(DueDay {
+                subject: Subject(key.pk),
+                day: floor(hour, DAY),
+                due_at: due_millis / 1000,
+            })
+        }))
+    }
+
+    async fn click_rows<T: Stored>(
+        &self,
+        subject: &Subject,
+        kind: &str,
+        range: Range<i64>,
+    ) -> Result<Vec<T>> {
+        if range.is_empty() {
+            return Ok(Vec::new());
+        }
+        let query = (self
+            .partition(Table::Clicks, &subject.0, "")
+            .key_condition_expression("pk = :pk AND sk BETWEEN :low AND :high"))
+        .expression_attribute_values(":low", text(position(kind, range.start)))
+        .expression_attribute_values(":high", text(format!("{}~", position(kind, range.end - 1))));
+        every_page(query).await?.into_iter().map(decode).collect()
+    }
+}
