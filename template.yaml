@@ -122,6 +122,11 @@ Parameters:
     Default: 30
     AllowedValues: [7, 14, 30, 90, 180, 365]
     Description: How long the functions' logs are kept.
+  AlarmEmail:
+    Type: String
+    Default: ""
+    AllowedPattern: "^([^@ ]+@[^@ ]+)?$"
+    Description: An address to send alarms to.
 
 Rules:
   OidcNeedsAnAudience:
@@ -187,6 +192,19 @@ Resources:
       Parameters:
         Shards: !Ref ClickShards
         RetentionHours: !Ref ClickRetentionHours
+
+  Monitoring:
+    Type: AWS::Serverless::Application
+    Properties:
+      Location: infra/monitoring.yaml
+      Parameters:
+        Deployment: !Ref AWS::StackName
+        Email: !Ref AlarmEmail
+        AggregateFunction: !Ref AggregateFunction
+        OutboxFunction: !Ref OutboxFunction
+        DeadJobs: !GetAtt Work.Outputs.DeadJobs
+        DeadNotices: !GetAtt Work.Outputs.DeadNotices
+        DeadBatches: !GetAtt Work.Outputs.DeadBatches
 
   Logs:
     Type: AWS::Logs::LogGroup
@@ -428,7 +446,8 @@ Resources:
                 - !GetAtt Work.Outputs.DeadBatchesArn
             - Effect: Allow
               Action: [ses:SendEmail]
-              Resource: !Sub arn:${AWS::Partition}:ses:${AWS::Region}:${AWS::AccountId}:identity/*
+              # The sender may be verified by address or by domain, so the condition names it instead.
+              Resource: "*"
               Condition: {StringEqualsIfExists: {ses:FromAddress: !Ref NoticeSender}}
 
   StatsFunction:
@@ -462,7 +481,7 @@ Resources:
       Policies:
         - Statement:
             - Effect: Allow
-              Action: [kinesis:DescribeStream, kinesis:DescribeStreamSummary, kinesis:GetRecords, kinesis:GetShardIterator, kinesis:ListShards]
+              Action: [kinesis:DescribeStream, kinesis:DescribeStreamSummary, kinesis:GetRecords, kinesis:GetShardIterator, kinesis:ListShards, kinesis:ListStreams]
               Resource: !GetAtt Analytics.Outputs.StreamArn
             - Effect: Allow
               Action: [secretsmanager:GetSecretValue]
@@ -661,3 +680,6 @@ Outputs:
   AthenaDatabase:
     Description: Holds the table of archived clicks
     Value: !GetAtt Analytics.Outputs.Database
+  AlarmTopic:
+    Description: The SNS topic that every alarm goes to
+    Value: !GetAtt Monitoring.Outputs.TopicArn

@@ -61,6 +61,9 @@ Outputs:
   JobsArn: {Value: !GetAtt Jobs.Arn}
   NoticesUrl: {Value: !Ref Notices}
   NoticesArn: {Value: !GetAtt Notices.Arn}
+  DeadJobs: {Value: !GetAtt DeadJobs.QueueName}
+  DeadNotices: {Value: !GetAtt DeadNotices.QueueName}
+  DeadBatches: {Value: !GetAtt DeadBatches.QueueName}
   DeadBatchesArn: {Value: !GetAtt DeadBatches.Arn}
   AuditBucket: {Value: !Ref AuditBucket}
   AuditBucketArn: {Value: !GetAtt AuditBucket.Arn}

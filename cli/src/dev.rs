@@ -30,6 +30,8 @@ use data::DataDir;
 use embedded::Embedded;
 
 const BLOCK_LIST: &str = "block-list";
+/// In bytes: some thousands of entries.
+const LONGEST_LIST_AWAITED: u64 = 256 * 1024;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -75,7 +77,7 @@ pub async fn run(options: Options, data: &Path) -> Result<()> {
 
     let database = Embedded(data.database()?);
     let block_list = options.block_list.iter().map(|path| FeedSpec::file(BLOCK_LIST, path.clone()));
-    let app = App::new(Parts {
+    let app = Arc::new(App::new(Parts {
         store: embedded::store(database.clone()).await?,
         database,
         settings,
@@ -84,13 +86,10 @@ pub async fn run(options: Options, data: &Path) -> Result<()> {
         folder: data.path.clone(),
         feeds: block_list.chain(options.feeds).collect(),
         sources: Vec::new(),
-    });
+    }));
     app.codes.slot().await?;
-    if let Some(path) = &options.block_list {
-        if !path.is_file() {
-            bail!("--block-list: there is no file {}", path.display());
-        }
-        app.background.worker.refresh_feed(BLOCK_LIST).await?;
+    if let Some(path) = options.block_list {
+        watch_block_list(&app, path).await?;
     }
     if options.rebuild_stats {
         app.background.rebuild_statistics().await?;
@@ -101,15 +100,35 @@ pub async fn run(options: Options, data: &Path) -> Result<()> {
     tokio::select! {
         served = tokio::spawn(serve(short_listener, app.short.clone())) => served??,
         served = tokio::spawn(serve(api_listener, app.api.clone())) => served??,
-        () = work(&app, options.block_list) => {}
+        () = work(&app) => {}
         interrupted = tokio::signal::ctrl_c() => interrupted?,
     }
-    app.redirector.run_errands().await;
+    app.redirector.clone().run_errands().await;
+    Ok(())
+}
+
+/// Waits for the first load, unless the list is so long that it would hold up the start.
+async fn watch_block_list(app: &Arc<App>, path: PathBuf) -> Result<()> {
+    if !path.is_file() {
+        bail!("--block-list: there is no file {}", path.display());
+    }
+    let is_short = path.metadata()?.len() <= LONGEST_LIST_AWAITED;
+    let (app, (loaded, mut has_loaded)) = (app.clone(), tokio::sync::watch::channel(()));
+    tokio::spawn(async move {
+        app.background.watch_feed(BLOCK_LIST, path, || loaded.send_replace(())).await
+    });
+    if is_short {
+        has_loaded.changed().await?;
+    } else {
+        eprintln!(
+            "The block list is loading in the background. Links made meanwhile are checked when it is done."
+        );
+    }
     Ok(())
 }
 
 /// Never returns.
-async fn work(app: &App, block_list: Option<PathBuf>) {
+async fn work(app: &App) {
     let (background, redirector, idle) = (&app.background, app.redirector.clone(), |()| false);
     tokio::join!(
         // A task of its own, so that counting a large batch does not hold up the click buffer.
@@ -123,9 +142,6 @@ async fn work(app: &App, block_list: Option<PathBuf>) {
         repeat(Duration::from_secs(10), || background.sweep().map_ok(idle)),
         repeat(Duration::from_secs(3600), || embedded::expire_items(background.database.clone())
             .map_ok(idle)),
-        futures::future::OptionFuture::from(
-            block_list.map(|path| background.watch_feed(BLOCK_LIST, path))
-        ),
     );
 }
 

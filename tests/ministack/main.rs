@@ -4,7 +4,7 @@ mod stack;
 
 use axum::Router;
 use serde_json::{Value, json};
-use shortfuse_tests::{Client, eventually, journey::Deployment, serve};
+use shortfuse_tests::{Client, eventually, journey::Deployment, serve, template};
 
 use stack::Stack;
 
@@ -26,6 +26,14 @@ async fn the_deployed_stack_serves_the_journey() {
         admin: Client::new(stack.api("ApiUrl")).with_token(&stack.admin_key().await),
         visitor: Client::new(stack.api("ShortUrl")),
     };
+    let alarms = stack
+        .python("print(len(boto3.client('cloudwatch').describe_alarms()['MetricAlarms']))", "")
+        .await;
+    assert_eq!(
+        alarms.trim().parse(),
+        Ok(template::resources(&template::load("infra/monitoring.yaml"), "AWS::CloudWatch::Alarm")
+            .count())
+    );
     stack.explaining(deployment.links()).await;
     stack.explaining(deployment.accounts()).await;
     stack.explaining(deployment.clicks(async || ())).await;

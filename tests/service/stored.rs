@@ -38,13 +38,33 @@ async fn an_item_of_a_newer_format_is_not_guessed_at() {
     app.owner.delete("/v1/links/sale").await.expect(503);
 }
 
-/// The fixture is a dump of real tables. It is never regenerated: a new format adds another.
 #[tokio::test]
-async fn format_1_opens_whole() {
-    let app = TestApp::new().await;
-    let fixture: Value =
-        serde_json::from_slice(&std::fs::read(repository("tests/fixtures/format-1.json")).unwrap())
-            .unwrap();
+async fn links_and_accounts_of_format_1_open_whole() {
+    open_fixture("format-1").await.visitor.get("/everything").await.expect(307);
+}
+
+#[tokio::test]
+async fn decisions_feeds_and_clicks_of_format_1_open_whole() {
+    let app = open_fixture("format-1-safety-and-clicks").await;
+    for (code, status) in [("listed", 410), ("fanned", 451), ("entered", 200), ("lifted", 302)] {
+        app.visitor.get(&format!("/{code}")).await.expect(status);
+    }
+    for url in ["https://listed.example/kit", "https://fanned.example/new"] {
+        app.owner
+            .post("/v1/links", json!({ "url": url }))
+            .await
+            .problem(422, "destination-blocked");
+    }
+}
+
+/// A fixture is a dump of real tables, with the answers that the API gave from them. It is never
+/// regenerated: a new kind of item adds another.
+async fn open_fixture(name: &str) -> TestApp {
+    let app = TestApp::with_feed().await;
+    let fixture: Value = serde_json::from_slice(
+        &std::fs::read(repository(&format!("tests/fixtures/{name}.json"))).unwrap(),
+    )
+    .unwrap();
     for table in Table::ALL {
         for item in fixture["tables"][table.suffix()].as_array().into_iter().flatten() {
             app.raw("PutItem", *table, json!({ "Item": item }));
@@ -62,7 +82,7 @@ async fn format_1_opens_whole() {
         };
         assert_holds(&reply, &exchange["reply"]);
     }
-    app.visitor.get("/everything").await.expect(307);
+    app
 }
 
 /// Later releases may add fields.

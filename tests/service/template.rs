@@ -8,7 +8,7 @@ use shortfuse_clicks::{batch, record::VisitorKey};
 use shortfuse_core::{budget, destination, limits::RateLimits};
 use shortfuse_store::Table;
 use shortfuse_tests::{
-    TestApp,
+    TestApp, repository,
     template::{Routing, load, resources},
 };
 
@@ -141,4 +141,31 @@ async fn athenas_columns_are_the_archives_and_a_shard_is_read_in_order() {
         load("template.yaml")["Resources"]["ClicksSource"]["Properties"]["ParallelizationFactor"],
         1
     );
+}
+
+#[test]
+fn every_alarm_watches_a_metric_that_the_code_writes_and_has_a_runbook_entry() {
+    let read = |path: std::path::PathBuf| std::fs::read_to_string(path).unwrap_or_default();
+    let (mut folders, mut code) =
+        (vec![repository("shared"), repository("functions")], String::new());
+    while let Some(folder) = folders.pop() {
+        for path in std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
+            if path.is_dir() { folders.push(path) } else { code += &read(path) }
+        }
+    }
+    let (monitoring, runbook) =
+        (load("infra/monitoring.yaml"), read(repository("docs/operations.md")));
+    let alarms: Vec<_> = resources(&monitoring, "AWS::CloudWatch::Alarm").collect();
+    assert!(
+        alarms.iter().any(|(_, alarm)| alarm["Properties"]["MetricName"] == "OldestReviewSeconds")
+    );
+    for (name, alarm) in alarms {
+        let properties = &alarm["Properties"];
+        assert!(
+            properties["Namespace"] != "Shortfuse"
+                || code.contains(&format!("!({})", properties["MetricName"])),
+            "{name}"
+        );
+        assert!(runbook.contains(&format!("`{name}`")), "{name}");
+    }
 }

@@ -76,11 +76,11 @@ fn draw(stats: &Value) -> Result<String, std::fmt::Error> {
     let (total, mut out) = (&stats["total"], String::new());
     write!(out, "Clicks: {}", count(total))?;
     if let Some(visitors) = total["unique_visitors"].as_u64() {
-        write!(out, ", from about {visitors} visitors")?;
+        write!(out, " (unique visitors: about {visitors})")?;
     }
     writeln!(
         out,
-        "\nNot counted as clicks: {} bots, {} previews, {} HEAD requests",
+        "\nCounted apart: bots {}, previews {}, HEAD requests {}",
         total["bots"], total["previews"], total["head_requests"]
     )?;
 

@@ -110,20 +110,17 @@ impl Background {
     }
 
     /// Loads a feed file again whenever it changes. Never returns.
-    pub async fn watch_feed(&self, name: &str, path: PathBuf) {
+    pub async fn watch_feed(&self, name: &str, path: PathBuf, loaded: impl Fn()) {
         let mut seen = None::<(SystemTime, u64)>;
         loop {
             let stamp =
                 path.metadata().ok().and_then(|file| Some((file.modified().ok()?, file.len())));
-            if stamp != seen
-                && self
-                    .worker
-                    .refresh_feed(name)
-                    .await
-                    .inspect_err(|error| tracing::warn!(%error, "could not load {name}"))
-                    .is_ok()
-            {
-                seen = stamp;
+            if stamp != seen {
+                match self.worker.refresh_feed(name).await {
+                    Ok(_) => seen = stamp,
+                    Err(error) => tracing::warn!(%error, "could not load {name}"),
+                }
+                loaded();
             }
             tokio::time::sleep(Duration::from_millis(250)).await;
         }

@@ -31,7 +31,7 @@ async fn clicks_show_in_the_chart_and_survive_a_restart() {
 
     drop(server);
     let _server = Server::start(folder.path(), &["--min-bucket", "0", "--rebuild-stats"]);
-    assert!(command(&["stats", "sale"]).1.starts_with("Clicks: 4, from about 1 visitors\n"));
+    assert!(command(&["stats", "sale"]).1.starts_with("Clicks: 4 (unique visitors: about 1)\n"));
     assert!(command(&["stats"]).1.contains("Top links"));
     assert_eq!(command(&["stats", "none"]).0, 3);
 }

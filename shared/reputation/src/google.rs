@@ -38,7 +38,12 @@ impl GoogleApi {
         }
     }
 
-    pub(crate) async fn connection(&self) -> Result<&(reqwest::Client, HeaderValue), SourceError> {
+    /// A failure shows at the first check, which tries again.
+    pub(crate) async fn warm_up(&self) {
+        drop(self.connection().await);
+    }
+
+    async fn connection(&self) -> Result<&(reqwest::Client, HeaderValue), SourceError> {
         let connect = || async {
             let client = reqwest::Client::builder()
                 .timeout(Duration::from_secs(5))

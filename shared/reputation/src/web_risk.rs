@@ -62,8 +62,7 @@ impl Source for WebRisk {
     }
 
     async fn warm_up(&self) {
-        // A failure shows at the first check, which tries again.
-        drop(self.api.connection().await);
+        self.api.warm_up().await;
     }
 
     async fn check(

@@ -52,9 +52,10 @@ impl Worker {
             .oldest_review(now)
             .await?
             .map_or(0, |review| now.duration_since(review.opened_at).as_secs());
-        metrics::gauge!("OldestReviewSeconds").set(waited as f64);
-        metrics::gauge!("DenySetEntries")
-            .set(self.service.deny_set().await?.entries().count() as f64);
+        // Not gauges: an environment would repeat a gauge's last value with every later invocation.
+        metrics::histogram!("OldestReviewSeconds").record(waited as f64);
+        metrics::histogram!("DenySetEntries")
+            .record(self.service.deny_set().await?.entries().count() as f64);
         Ok(())
     }
 

@@ -43,7 +43,7 @@ impl Worker {
                 .succeeded_at
                 .map_or(f64::from(u32::MAX), |at| now.duration_since(at).as_secs_f64())
         });
-        metrics::gauge!("StalestFeedSeconds").set(ages.fold(0.0, f64::max));
+        metrics::histogram!("StalestFeedSeconds").record(ages.fold(0.0, f64::max));
         Ok(self.jobs.send(jobs, 0).await?)
     }
 

@@ -95,10 +95,7 @@ impl Store {
         now: Timestamp,
         page: &PageRequest,
     ) -> Result<Page<LinkKey>> {
-        Ok(self
-            .list_keys(&Listing::due(Table::Links, home.number().to_string(), now), page)
-            .await?
-            .filter_map(link_of))
+        self.due_in(Table::Links, home, now, page).await
     }
 
     pub async fn clicked_links(
@@ -107,10 +104,7 @@ impl Store {
         now: Timestamp,
         page: &PageRequest,
     ) -> Result<Page<LinkKey>> {
-        Ok(self
-            .list_keys(&Listing::due(Table::Counters, home.number().to_string(), now), page)
-            .await?
-            .filter_map(link_of))
+        self.due_in(Table::Counters, home, now, page).await
     }
 
     /// Those of `patterns` whose site some link leads to.
@@ -154,6 +148,19 @@ impl Store {
         )
         .await?;
         self.put_items(Table::Links, marks.iter().map(encode).collect::<Result<_>>()?).await
+    }
+
+    async fn due_in(
+        &self,
+        table: Table,
+        home: Slot,
+        now: Timestamp,
+        page: &PageRequest,
+    ) -> Result<Page<LinkKey>> {
+        Ok(self
+            .list_keys(&Listing::due(table, home.number().to_string(), now), page)
+            .await?
+            .filter_map(link_of))
     }
 
     async fn existing(
