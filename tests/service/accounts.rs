@@ -44,7 +44,14 @@ async fn a_key_ends_when_it_expires_or_is_revoked() {
     assert_eq!(revoked.get("/v1/links").await.json(401)["detail"], "the API key was revoked");
     assert_eq!(
         app.audited_actions(&issued["owner"]).await,
-        ["owner.created", "key.created", "key.created", "key.created", "key.revoked"]
+        [
+            "owner.created",
+            "owner.updated",
+            "key.created",
+            "key.created",
+            "key.created",
+            "key.revoked"
+        ]
     );
 }
 

@@ -10,9 +10,9 @@ async fn history() -> (TestApp, Vec<Value>) {
     let app = TestApp::new().await;
     let link = app.owner.link("Live-Link", URL).await;
     app.analyst.lift(&app.analyst.block("link", "Live-Link").await).await.expect(201);
-    assert_eq!(app.analyst.verify_audit().await, (8, 8, vec![]));
+    assert_eq!(app.analyst.verify_audit().await, (9, 9, vec![]));
     app.settle().await;
-    assert_eq!(app.analyst.verify_audit().await, (8, 0, vec![]));
+    assert_eq!(app.analyst.verify_audit().await, (9, 0, vec![]));
     let mut records = app.items(Table::Audit);
     records.retain(|record| record["pk"]["S"] == link["id"]);
     (app, records)
@@ -62,7 +62,7 @@ async fn every_kind_of_tampering_is_found() {
 async fn a_record_that_was_never_copied_is_a_fault_after_five_minutes() {
     let app = TestApp::new().await;
     app.clock.advance("5m");
-    assert_eq!(app.analyst.verify_audit().await.2, ["it has no locked copy"; 5]);
+    assert_eq!(app.analyst.verify_audit().await.2, ["it has no locked copy"; 6]);
 }
 
 #[tokio::test]
@@ -76,7 +76,11 @@ async fn a_long_trail_is_checked_whole_and_its_copies_hold_no_destination() {
     assert!(app.main.background.deliver().await.is_err());
     app.faults.clear();
     app.settle().await;
-    assert_eq!(app.analyst.verify_audit().await, (126, 0, vec![]));
+    assert_eq!(app.analyst.verify_audit().await, (127, 0, vec![]));
+    app.analyst
+        .get(&format!("/v1/safety/audit/{}", "%F0%9F%98%80".repeat(900)))
+        .await
+        .problem(400, "invalid-request");
     let copy = app
         .main
         .objects

@@ -205,3 +205,16 @@ async fn a_refresh_that_dies_after_storing_still_finds_its_links() {
     app.after("6m").await;
     assert_eq!(app.owner.status_of("sale").await, "blocked");
 }
+
+#[tokio::test]
+async fn refreshes_that_piled_up_in_the_queue_run_once() {
+    let app = TestApp::with_feed().await;
+    std::fs::write(app.parts.folder.join("feed"), "shop.example").unwrap();
+    for _ in 0..3 {
+        app.main.background.sweep().await.unwrap();
+    }
+    app.settle().await;
+    // A refresh saves its status when it starts, before it stores, and when it ends.
+    assert_eq!(app.store.feed_statuses().await.unwrap()[0].version, 3);
+    app.owner.post("/v1/links", json!({ "url": URL })).await.expect(422);
+}

@@ -143,7 +143,7 @@ async fn thirty_days_after_deletion_only_a_tombstone_is_left() {
         .post("/v1/links", json!({ "url": URL, "alias": "gone" }))
         .await
         .problem(409, "alias-unavailable");
-    assert_eq!(app.analyst.verify_audit().await, (9, 0, vec![]));
+    assert_eq!(app.analyst.verify_audit().await, (10, 0, vec![]));
 }
 
 #[tokio::test]

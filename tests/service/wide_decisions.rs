@@ -216,6 +216,10 @@ async fn the_deny_set_is_bounded_and_costs_one_small_read_while_unchanged() {
 #[tokio::test]
 async fn repeat_offenders_are_suspended_once_and_a_pardon_starts_afresh() {
     let app = TestApp::with(|settings| settings.suspend_after = 3).await;
+    app.admin
+        .patch(&format!("/v1/owners/{}", TestApp::OWNER), json!({ "auto_suspend": true }))
+        .await
+        .expect(200);
     let offend = async |code: &str| {
         app.owner.link(code, URL).await;
         let receipt = app.analyst.block("link", code).await;

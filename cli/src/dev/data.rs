@@ -10,7 +10,7 @@ use dynoxide::Database;
 use secrecy::SecretString;
 use serde::{Deserialize, Serialize};
 use shortfuse_core::{access::Role, account::Plan, audit::Actor, base62, ids::OwnerId};
-use shortfuse_service::{NewKey, NewOwner, Service, SystemEntropy};
+use shortfuse_service::{NewKey, NewOwner, OwnerPatch, Service, SystemEntropy};
 
 use crate::files::{read_json, write_private};
 
@@ -51,13 +51,17 @@ impl Keys {
                 let email = Some("owner@example.com".to_owned());
                 let owner =
                     NewOwner { name: "Local".to_owned(), plan: Plan::Paid, verified: true, email };
+                let id = service.create_owner_as(&actor, id, owner).await?.id;
+                // Trying out a few blocks must not lock somebody out of their own laptop's service.
                 service
-                    .create_key_as(
+                    .update_owner_as(
                         &actor,
-                        service.create_owner_as(&actor, id, owner).await?.id,
-                        new,
+                        &id,
+                        OwnerPatch { auto_suspend: Some(false), ..OwnerPatch::default() },
+                        false,
                     )
-                    .await?
+                    .await?;
+                service.create_key_as(&actor, id, new).await?
             } else {
                 service.create_operator_key(new).await?
             };

@@ -25,7 +25,7 @@ async fn a_changed_block_list_kills_live_links_and_the_audit_trail_shows_tamperi
     assert_eq!(server.follow("live").await.0, 410);
 
     let (code, report, _) = command(&["audit", "verify"]);
-    assert!(code == 0 && report.starts_with("Intact: 7 records and 7 locked copies"), "{report}");
+    assert!(code == 0 && report.starts_with("Intact: 8 records and 8 locked copies"), "{report}");
     std::fs::write(
         folder.path().join(".shortfuse/objects/audit/own_0000000000000dev/local/000000000001.json"),
         "{}",

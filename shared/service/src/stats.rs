@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use shortfuse_clicks::{
     DAY, HOUR, floor,
     report::{Buckets, Report},
-    rows::{HourRow, Subject},
+    rows::{HOURS_KEPT_DAYS, HourRow, Subject},
 };
 use shortfuse_core::{
     access::{Caller, Scope},
@@ -188,7 +188,7 @@ impl Service {
     async fn sum(&self, subject: &Subject, buckets: Buckets, summed_until: i64) -> Result<Report> {
         let (days, [before, after]) = buckets.plan(summed_until);
         let store = &self.store;
-        let (days, mut hours, later) = try_join!(
+        let (mut days, mut hours, later) = try_join!(
             store.day_rows(subject, days),
             store.hour_rows(subject, before.clone()),
             store.hour_rows(subject, after.clone())
@@ -196,9 +196,7 @@ impl Service {
         hours.extend(later);
 
         // Where a range cuts a UTC day whose hours have expired, the day's own row has to do.
-        let expired = floor(self.now().as_second(), DAY)
-            - (shortfuse_clicks::rows::HOURS_KEPT_DAYS - 2) * DAY;
-        let mut days = days;
+        let expired = floor(self.now().as_second(), DAY) - (HOURS_KEPT_DAYS - 2) * DAY;
         for cut in
             [before, after].into_iter().filter(|hours| !hours.is_empty() && hours.start < expired)
         {

@@ -63,7 +63,7 @@ impl Worker {
         match job {
             Job::Tend { links } => each(links.iter().map(|link| self.service.tend(link))).await,
             Job::Wake { links } => each(links.iter().map(|link| self.service.wake(link))).await,
-            Job::RefreshFeed { name } => self.refresh_feed(&name).await.map(drop),
+            Job::RefreshFeed { name } => self.refresh_feed_if_due(&name).await,
             Job::FindListed { patterns, again } => self.find_listed(patterns, again).await,
             Job::CheckListed { pattern, after } => self.check_listed(pattern, after).await,
             Job::SumDays { days } => {

@@ -14,6 +14,7 @@ use shortfuse_core::{
 };
 use shortfuse_store::{DecisionFile, Page, PageRequest, Strike};
 
+use super::verify::checked_subject;
 use crate::{
     Error, Result, Service,
     stats::{Live, Observed},
@@ -86,7 +87,7 @@ impl Service {
 
     pub async fn audit_trail(&self, caller: &Caller, subject: &str) -> Result<Vec<Record>> {
         caller.require(Scope::SafetyRead)?;
-        Ok(self.store.audit_trail(&shortfuse_core::text::line("subject", subject, 1500)?).await?)
+        Ok(self.store.audit_trail(checked_subject(subject)?).await?)
     }
 
     /// The block that suspends an owner, if one does.

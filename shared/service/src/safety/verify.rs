@@ -11,7 +11,6 @@ use shortfuse_core::{
     Invalid,
     access::{Caller, Scope},
     audit::{Place, Record},
-    text,
 };
 use shortfuse_store::Objects;
 
@@ -40,6 +39,16 @@ pub fn archived_form(record: &Record) -> Vec<u8> {
     json!({ "body": record.body, "hash": record.hash }).to_string().into_bytes()
 }
 
+pub(super) fn checked_subject(subject: &str) -> Result<&str, Invalid> {
+    let is_id = (1..=1000).contains(&subject.len())
+        && subject.bytes().all(|b| b.is_ascii_alphanumeric() || b"-_~".contains(&b));
+    if is_id {
+        Ok(subject)
+    } else {
+        Err(Invalid::new("subject", "must be a link's, owner's or decision's ID"))
+    }
+}
+
 impl Service {
     pub async fn check_audit(
         &self,
@@ -49,23 +58,19 @@ impl Service {
         cursor: Option<&str>,
     ) -> Result<AuditCheck> {
         caller.require(Scope::SafetyRead)?;
-        let subject = subject.map(|subject| text::line("subject", subject, 1000)).transpose()?;
+        let subject = subject.map(checked_subject).transpose()?;
         let unknown = || Invalid::new("cursor", "is not one that this check gave out");
         let (sweep, after) = cursor.unwrap_or("table:").split_once(':').ok_or_else(unknown)?;
         let after = Some(after)
             .filter(|after| !after.is_empty())
             .map(|after| Place::parse(after).ok_or_else(unknown))
             .transpose()?;
-        if after
-            .as_ref()
-            .zip(subject.as_ref())
-            .is_some_and(|(after, subject)| after.subject != *subject)
-        {
+        if after.as_ref().zip(subject).is_some_and(|(after, subject)| after.subject != subject) {
             return Err(unknown().into());
         }
         match sweep {
-            "table" => self.check_table(archive, subject.as_deref(), after.as_ref()).await,
-            "copies" => self.check_copies(archive, subject.as_deref(), after.as_ref()).await,
+            "table" => self.check_table(archive, subject, after.as_ref()).await,
+            "copies" => self.check_copies(archive, subject, after.as_ref()).await,
             _ => Err(unknown().into()),
         }
     }

@@ -47,10 +47,29 @@ impl Worker {
         Ok(self.jobs.send(jobs, 0).await?)
     }
 
-    /// An empty or broken download leaves the last good one in force, and shows in the status.
+    /// The period is longer than a function runs, so of several such jobs only one goes ahead.
+    pub(super) async fn refresh_feed_if_due(&self, name: &str) -> Result<()> {
+        let stored = self.stored_status(name).await?;
+        if !stored
+            .as_ref()
+            .is_some_and(|status| is_within(status.attempted_at, REFRESH_EVERY, self.service.now()))
+        {
+            self.refresh(name, stored).await?;
+        }
+        Ok(())
+    }
+
     pub async fn refresh_feed(&self, name: &str) -> Result<FeedStatus> {
-        let (store, now) = (&self.service.store, self.service.now());
-        let stored = store.feed_statuses().await?.into_iter().find(|status| status.name == name);
+        self.refresh(name, self.stored_status(name).await?).await
+    }
+
+    async fn stored_status(&self, name: &str) -> Result<Option<FeedStatus>> {
+        Ok(self.service.store.feed_statuses().await?.into_iter().find(|status| status.name == name))
+    }
+
+    /// An empty or broken download leaves the last good one in force, and shows in the status.
+    async fn refresh(&self, name: &str, stored: Option<FeedStatus>) -> Result<FeedStatus> {
+        let now = self.service.now();
         let fresh = FeedStatus { name: name.to_owned(), ..FeedStatus::default() };
         let mut status = self
             .save_status(
