@@ -1,5 +1,6 @@
 AWSTemplateFormatVersion: "2010-09-09"
-Transform: AWS::Serverless-2016-10-31
+# The first puts parameters' values in place, so that SAM publishes a new version when only they change.
+Transform: [AWS::LanguageExtensions, AWS::Serverless-2016-10-31]
 Description: Shortfuse, a link shortener whose blocked links stop redirecting within a minute
 
 Parameters:
@@ -13,7 +14,7 @@ Parameters:
     Default: 30
     MinValue: 0
     MaxValue: 30
-    Description: Seconds for which a shared cache may keep a redirect.
+    Description: Seconds for which CloudFront may keep a redirect.
     ConstraintDescription: must be 0 to 30, or a block could take more than 60 seconds
   UrlLengthLimit:
     Type: Number
@@ -127,6 +128,111 @@ Parameters:
     Default: ""
     AllowedPattern: "^([^@ ]+@[^@ ]+)?$"
     Description: An address to send alarms to.
+  ClickSource:
+    Type: String
+    Default: edge
+    AllowedValues: [edge, origin]
+    Description: Who reports clicks. With origin, CloudFront caches nothing.
+  Probe:
+    Type: String
+    Default: "true"
+    AllowedValues: ["true", "false"]
+    Description: Visit the short domain every minute, as the measure of its availability.
+  RatioAlarms:
+    Type: String
+    Default: "true"
+    AllowedValues: ["true", "false"]
+    Description: Make the alarms that use metric math, which emulators lack.
+  GradualRollout:
+    Type: String
+    Default: "false"
+    AllowedValues: ["true", "false"]
+    Description: Send a tenth of visits to a new redirect function for five minutes, and roll back on errors.
+  ShortDomain:
+    Type: String
+    Default: ""
+    AllowedPattern: "^[a-z0-9.-]*$"
+    Description: The short domain's host name. Leave empty for CloudFront's own.
+  OtherDomains:
+    Type: String
+    Default: ""
+    AllowedPattern: "^[a-z0-9.,-]*$"
+    Description: More short domains, separated by commas. CertificateArn must cover them.
+  ApiDomain:
+    Type: String
+    Default: ""
+    AllowedPattern: "^[a-z0-9.-]*$"
+    Description: The host name of the API and the console. Leave empty for API Gateway's own.
+  HostedZoneId:
+    Type: String
+    Default: ""
+    Description: ShortDomain's Route 53 zone, for its records and certificate.
+  ApiHostedZoneId:
+    Type: String
+    Default: ""
+    Description: ApiDomain's Route 53 zone, for its record and certificate.
+  CertificateArn:
+    Type: String
+    Default: ""
+    AllowedPattern: "^(arn:.+)?$"
+    Description: A certificate in us-east-1 for the short domains. A stack there can make its own.
+  ApiCertificateArn:
+    Type: String
+    Default: ""
+    AllowedPattern: "^(arn:.+)?$"
+    Description: A certificate in this region for ApiDomain, if it has no zone.
+  Waf:
+    Type: String
+    Default: "false"
+    AllowedValues: ["true", "false"]
+    Description: Make a web ACL. Outside us-east-1, use scripts/deploy or WebAclArn.
+  WebAclArn:
+    Type: String
+    Default: ""
+    AllowedPattern: "^(arn:.+)?$"
+    Description: An existing web ACL for CloudFront.
+  TablePrefix:
+    Type: String
+    Default: ""
+    AllowedPattern: "^[A-Za-z0-9_.-]*$"
+    Description: The start of the tables' names, if not the stack's name. For restored tables.
+  AuditStreamArn:
+    Type: String
+    Default: ""
+    AllowedPattern: "^(arn:.+)?$"
+    Description: The audit table's stream, if the tables exist already. scripts/deploy sets this and the rest.
+  BaseRegion:
+    Type: String
+    Default: ""
+    AllowedPattern: "^([a-z]+(-[a-z]+)+-[0-9])?$"
+    Description: The region that holds the edge and the clicks, if not this one.
+  SecondRegion:
+    Type: String
+    Default: ""
+    AllowedPattern: "^([a-z]+(-[a-z]+)+-[0-9])?$"
+    Description: Another region.
+  ThirdRegion:
+    Type: String
+    Default: ""
+    AllowedPattern: "^([a-z]+(-[a-z]+)+-[0-9])?$"
+    Description: Another region.
+  LostRegion:
+    Type: String
+    Default: ""
+    AllowedPattern: "^([a-z]+(-[a-z]+)+-[0-9])?$"
+    Description: A region to take out of service.
+  SecondOrigins:
+    Type: String
+    Default: ""
+    Description: The second region's output Origins.
+  ThirdOrigins:
+    Type: String
+    Default: ""
+    Description: The third region's output Origins.
+  DistributionId:
+    Type: String
+    Default: ""
+    Description: The base region's output of that name.
 
 Rules:
   OidcNeedsAnAudience:
@@ -134,8 +240,51 @@ Rules:
     Assertions:
       - Assert: !Not [!Equals [!Ref OidcAudience, ""]]
         AssertDescription: OidcIssuer needs an OidcAudience
+  RegionsNeedEdgeClicks:
+    RuleCondition: !Not [!Equals [!Ref SecondRegion, ""]]
+    Assertions:
+      - Assert: !Equals [!Ref ClickSource, edge]
+        AssertDescription: Several regions need ClickSource=edge
+  OtherRegionsNeedTheBase:
+    RuleCondition: !Not [!Equals [!Ref BaseRegion, ""]]
+    Assertions:
+      - Assert: !And [!Not [!Equals [!Ref AuditStreamArn, ""]], !Not [!Equals [!Ref ShortDomain, ""]], !Not [!Equals [!Ref DistributionId, ""]]]
+        AssertDescription: A region beside the base needs AuditStreamArn, ShortDomain and DistributionId; scripts/deploy sets them
+  ShortDomainNeedsACertificate:
+    RuleCondition: !And [!Equals [!Ref BaseRegion, ""], !Not [!Equals [!Ref ShortDomain, ""]], !Equals [!Ref CertificateArn, ""]]
+    Assertions:
+      - Assert: !And [!Equals [!Ref AWS::Region, us-east-1], !Not [!Equals [!Ref HostedZoneId, ""]]]
+        AssertDescription: ShortDomain needs a CertificateArn, or a HostedZoneId and either us-east-1 or scripts/deploy
+  OtherDomainsNeedACertificate:
+    RuleCondition: !And [!Equals [!Ref BaseRegion, ""], !Not [!Equals [!Ref OtherDomains, ""]]]
+    Assertions:
+      - Assert: !And [!Not [!Equals [!Ref ShortDomain, ""]], !Not [!Equals [!Ref CertificateArn, ""]]]
+        AssertDescription: OtherDomains needs a ShortDomain, and a CertificateArn that covers them all
+  WafNeedsUsEast1:
+    RuleCondition: !And [!Equals [!Ref BaseRegion, ""], !Equals [!Ref Waf, "true"], !Equals [!Ref WebAclArn, ""]]
+    Assertions:
+      - Assert: !Equals [!Ref AWS::Region, us-east-1]
+        AssertDescription: Outside us-east-1, Waf needs scripts/deploy or a WebAclArn
+  ApiDomainNeedsACertificate:
+    RuleCondition: !And [!Not [!Equals [!Ref ApiDomain, ""]], !Equals [!Ref ApiCertificateArn, ""]]
+    Assertions:
+      - Assert: !Not [!Equals [!Ref ApiHostedZoneId, ""]]
+        AssertDescription: ApiDomain needs an ApiHostedZoneId or an ApiCertificateArn
 
 Conditions:
+  IsBase: !Equals [!Ref BaseRegion, ""]
+  HasRegions: !Not [!And [!Equals [!Ref SecondRegion, ""], !Equals [!Ref ThirdRegion, ""]]]
+  HasTablePrefix: !Not [!Equals [!Ref TablePrefix, ""]]
+  HasShortDomain: !Not [!Equals [!Ref ShortDomain, ""]]
+  HasApiDomain: !Not [!Equals [!Ref ApiDomain, ""]]
+  IsGradual: !Equals [!Ref GradualRollout, "true"]
+  Probes: !Equals [!Ref Probe, "true"]
+  OriginClicks: !And [!Condition IsBase, !Equals [!Ref ClickSource, origin]]
+  EdgeClicks: !And [!Condition IsBase, !Equals [!Ref ClickSource, edge]]
+  UsesCloudFrontsName: !And [!Condition IsBase, !Not [!Condition HasShortDomain]]
+  IsBaseInUsEast1: !And [!Condition IsBase, !Equals [!Ref AWS::Region, us-east-1]]
+  MakesCertificate: !And [!Condition IsBaseInUsEast1, !Condition HasShortDomain, !Equals [!Ref CertificateArn, ""]]
+  MakesWebAcl: !And [!Condition IsBaseInUsEast1, !Equals [!Ref Waf, "true"], !Equals [!Ref WebAclArn, ""]]
   HasFeeds: !Not [!Equals [!Ref Feeds, ""]]
   HasWebRisk: !Not [!Equals [!Ref WebRiskSecretArn, ""]]
   HasSafeBrowsing: !Not [!Equals [!Ref SafeBrowsingSecretArn, ""]]
@@ -149,11 +298,17 @@ Globals:
     Timeout: 20
     LoggingConfig:
       LogGroup: !Ref Logs
+      # Lambda's own three lines for each invocation would cost more than the invocation.
+      LogFormat: JSON
+      SystemLogLevel: WARN
     Environment:
       Variables:
-        SHORTFUSE_TABLE_PREFIX: !Ref AWS::StackName
-        SHORTFUSE_SHORT_URL: !GetAtt ShortApi.ApiEndpoint
-        SHORTFUSE_EDGE_TTL: !Ref EdgeTtl
+        SHORTFUSE_TABLE_PREFIX: !If [HasTablePrefix, !Ref TablePrefix, !Ref AWS::StackName]
+        SHORTFUSE_SHORT_URL: !If [UsesCloudFrontsName, !Sub "https://${Edge.Outputs.DomainName}", !Sub "https://${ShortDomain}"]
+        SHORTFUSE_REGIONS: !If [IsBase, !Sub "${AWS::Region},${SecondRegion},${ThirdRegion}", !Sub "${BaseRegion},${SecondRegion},${ThirdRegion}"]
+        SHORTFUSE_LOST_REGION: !Ref LostRegion
+        # A visit that the edge answers would not be counted.
+        SHORTFUSE_EDGE_TTL: !If [OriginClicks, "0", !Ref EdgeTtl]
         SHORTFUSE_URL_LENGTH_LIMIT: !Ref UrlLengthLimit
         SHORTFUSE_OIDC_ISSUER: !Ref OidcIssuer
         SHORTFUSE_OIDC_AUDIENCE: !Ref OidcAudience
@@ -178,7 +333,11 @@ Resources:
     Properties:
       Location: infra/data.yaml
       Parameters:
-        Prefix: !Ref AWS::StackName
+        Name: !Ref AWS::StackName
+        Prefix: !If [HasTablePrefix, !Ref TablePrefix, !Ref AWS::StackName]
+        SecondRegion: !Ref SecondRegion
+        ThirdRegion: !Ref ThirdRegion
+        AuditStreamArn: !Ref AuditStreamArn
 
   Work:
     Type: AWS::Serverless::Application
@@ -187,20 +346,95 @@ Resources:
 
   Analytics:
     Type: AWS::Serverless::Application
+    Condition: IsBase
     Properties:
       Location: infra/analytics.yaml
       Parameters:
         Shards: !Ref ClickShards
         RetentionHours: !Ref ClickRetentionHours
 
+  Edge:
+    Type: AWS::Serverless::Application
+    Condition: IsBase
+    Properties:
+      Location: infra/edge.yaml
+      Parameters:
+        Name: !Sub ${AWS::StackName}-${AWS::Region}
+        Ttl: !Ref EdgeTtl
+        OriginSecret: !GetAtt Data.Outputs.OriginSecret
+        Regions: !Sub ${AWS::Region},${SecondRegion},${ThirdRegion}
+        LostRegion: !Ref LostRegion
+        BaseOrigins: !Join [",", [!Select [2, !Split ["/", !GetAtt RedirectUrl.FunctionUrl]], !Sub "${ShortApi}.execute-api.${AWS::Region}.${AWS::URLSuffix}"]]
+        SecondOrigins: !Ref SecondOrigins
+        ThirdOrigins: !Ref ThirdOrigins
+        ShortDomain: !Ref ShortDomain
+        OtherDomains: !Ref OtherDomains
+        HostedZoneId: !Ref HostedZoneId
+        CertificateArn: !If [MakesCertificate, !GetAtt EdgeCertificate.Outputs.CertificateArn, !Ref CertificateArn]
+        WebAclArn: !If [MakesWebAcl, !GetAtt EdgeWebAcl.Outputs.WebAclArn, !Ref WebAclArn]
+        LogConfigArn: !If [EdgeClicks, !GetAtt EdgeLog.Outputs.Arn, ""]
+
+  EdgeLog:
+    Type: AWS::Serverless::Application
+    Condition: EdgeClicks
+    Properties:
+      Location: infra/edge-log.yaml
+      Parameters:
+        Name: !Sub ${AWS::StackName}-${AWS::Region}
+        StreamArn: !GetAtt Analytics.Outputs.StreamArn
+
+  EdgeCertificate:
+    Type: AWS::Serverless::Application
+    Condition: MakesCertificate
+    Properties:
+      Location: infra/us-east-1.yaml
+      Parameters:
+        ShortDomain: !Ref ShortDomain
+        HostedZoneId: !Ref HostedZoneId
+
+  EdgeWebAcl:
+    Type: AWS::Serverless::Application
+    Condition: MakesWebAcl
+    Properties:
+      Location: infra/us-east-1.yaml
+      Parameters:
+        Waf: "true"
+
+  EdgeAlarm:
+    Type: AWS::Serverless::Application
+    Condition: IsBaseInUsEast1
+    Properties:
+      Location: infra/us-east-1.yaml
+      Parameters:
+        DistributionId: !GetAtt Edge.Outputs.DistributionId
+        AlarmEmail: !Ref AlarmEmail
+
+  ApiName:
+    Type: AWS::Serverless::Application
+    Condition: HasApiDomain
+    DependsOn: ApiStage
+    Properties:
+      Location: infra/api-domain.yaml
+      Parameters:
+        Api: !Ref Api
+        Domain: !Ref ApiDomain
+        CertificateArn: !Ref ApiCertificateArn
+        HostedZoneId: !Ref ApiHostedZoneId
+        IsOneOfSeveral: !If [HasRegions, "true", "false"]
+
   Monitoring:
     Type: AWS::Serverless::Application
     Properties:
       Location: infra/monitoring.yaml
       Parameters:
-        Deployment: !Ref AWS::StackName
+        Deployment: !If [HasTablePrefix, !Ref TablePrefix, !Ref AWS::StackName]
+        Probe: !Ref Probe
+        RatioAlarms: !Ref RatioAlarms
+        Api: !Ref Api
+        RedirectFunction: !Ref RedirectFunction
         Email: !Ref AlarmEmail
-        AggregateFunction: !Ref AggregateFunction
+        AggregateFunction: !If [IsBase, !Ref AggregateFunction, ""]
+        Stream: !If [IsBase, !GetAtt Analytics.Outputs.StreamName, ""]
         OutboxFunction: !Ref OutboxFunction
         DeadJobs: !GetAtt Work.Outputs.DeadJobs
         DeadNotices: !GetAtt Work.Outputs.DeadNotices
@@ -208,6 +442,10 @@ Resources:
 
   Logs:
     Type: AWS::Logs::LogGroup
+    Metadata:
+      checkov:
+        skip:
+          - {id: CKV_AWS_158, comment: "CloudWatch encrypts it, and it holds no key or address"}
     Properties:
       RetentionInDays: !Ref LogRetentionDays
 
@@ -218,13 +456,28 @@ Resources:
     Metadata:
       BuildMethod: rust-cargolambda
       BuildProperties: {Binary: redirect}
+      checkov:
+        skip:
+          - {id: CKV_AWS_115, comment: "Reserving concurrency fails on a new account"}
+          - {id: CKV_AWS_116, comment: "No asynchronous event is worth keeping"}
+          - {id: CKV_AWS_117, comment: "It needs nothing in a VPC"}
+          - {id: CKV_AWS_173, comment: "Lambda's own key encrypts them"}
     Properties:
       Description: Serves the short domain
       CodeUri: .
       Timeout: 10
+      AutoPublishAlias: live
+      AutoPublishAliasAllProperties: true
+      DeploymentPreference:
+        Enabled: !Ref GradualRollout
+        Type: Canary10Percent5Minutes
+        Alarms: !If [IsGradual, [!Ref RolloutFails], !Ref AWS::NoValue]
       Environment:
         Variables:
-          SHORTFUSE_CLICK_STREAM: !GetAtt Analytics.Outputs.StreamName
+          # Its own address, since the distribution's depends on this function.
+          SHORTFUSE_SHORT_URL: !GetAtt ShortApi.ApiEndpoint
+          SHORTFUSE_ORIGIN_SECRET: !Sub "{{resolve:secretsmanager:${Data.Outputs.OriginSecret}}}"
+          SHORTFUSE_CLICK_STREAM: !If [OriginClicks, !GetAtt Analytics.Outputs.StreamName, ""]
       Policies:
         - Statement:
             - Effect: Allow
@@ -238,15 +491,64 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:UpdateItem]
               Resource: !Sub ${Data.Outputs.TableArnPrefix}-limits
-            - Effect: Allow
-              Action: [kinesis:PutRecords]
-              Resource: !GetAtt Analytics.Outputs.StreamArn
+            - !If
+              - OriginClicks
+              - {Effect: Allow, Action: [kinesis:PutRecords], Resource: !GetAtt Analytics.Outputs.StreamArn}
+              - !Ref AWS::NoValue
+
+  RedirectUrl:
+    Type: AWS::Lambda::Url
+    Properties:
+      TargetFunctionArn: !Ref RedirectFunction.Alias
+      AuthType: AWS_IAM
+
+  # Origin access control needs both.
+  EdgeMayCallUrl:
+    Type: AWS::Lambda::Permission
+    Properties:
+      Action: lambda:InvokeFunctionUrl
+      FunctionName: !Ref RedirectFunction.Alias
+      Principal: cloudfront.amazonaws.com
+      SourceArn: !Sub ["arn:${AWS::Partition}:cloudfront::${AWS::AccountId}:distribution/${Id}", {Id: !If [IsBase, !GetAtt Edge.Outputs.DistributionId, !Ref DistributionId]}]
+
+  EdgeMayInvoke:
+    Type: AWS::Lambda::Permission
+    Properties:
+      Action: lambda:InvokeFunction
+      FunctionName: !Ref RedirectFunction.Alias
+      Principal: cloudfront.amazonaws.com
+      SourceArn: !Sub ["arn:${AWS::Partition}:cloudfront::${AWS::AccountId}:distribution/${Id}", {Id: !If [IsBase, !GetAtt Edge.Outputs.DistributionId, !Ref DistributionId]}]
+
+  # Not among the other alarms, which depend on the distribution and so on the rollout.
+  RolloutFails:
+    Type: AWS::CloudWatch::Alarm
+    Condition: IsGradual
+    Properties:
+      AlarmDescription: Over 1% of visits fail. A gradual rollout is rolled back.
+      Metrics:
+        - {Id: share, Expression: "IF(visits >= 20, 100 * FILL(failed, 0) / visits, 0)"}
+        - Id: failed
+          ReturnData: false
+          MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: Url5xxCount, Dimensions: [{Name: FunctionName, Value: !Ref RedirectFunction}]}}
+        - Id: visits
+          ReturnData: false
+          MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: UrlRequestCount, Dimensions: [{Name: FunctionName, Value: !Ref RedirectFunction}]}}
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 1
+      TreatMissingData: notBreaching
 
   CreateFunction:
     Type: AWS::Serverless::Function
     Metadata:
       BuildMethod: rust-cargolambda
       BuildProperties: {Binary: create}
+      checkov:
+        skip:
+          - {id: CKV_AWS_115, comment: "Reserving concurrency fails on a new account"}
+          - {id: CKV_AWS_116, comment: "No asynchronous event is worth keeping"}
+          - {id: CKV_AWS_117, comment: "It needs nothing in a VPC"}
+          - {id: CKV_AWS_173, comment: "Lambda's own key encrypts them"}
     Properties:
       Description: Creates links
       CodeUri: .
@@ -275,6 +577,12 @@ Resources:
     Metadata:
       BuildMethod: rust-cargolambda
       BuildProperties: {Binary: manage}
+      checkov:
+        skip:
+          - {id: CKV_AWS_115, comment: "Reserving concurrency fails on a new account"}
+          - {id: CKV_AWS_116, comment: "No asynchronous event is worth keeping"}
+          - {id: CKV_AWS_117, comment: "It needs nothing in a VPC"}
+          - {id: CKV_AWS_173, comment: "Lambda's own key encrypts them"}
     Properties:
       Description: Manages links, owners and keys, and runs the operator's tasks
       CodeUri: .
@@ -300,12 +608,19 @@ Resources:
     Metadata:
       BuildMethod: rust-cargolambda
       BuildProperties: {Binary: safety}
+      checkov:
+        skip:
+          - {id: CKV_AWS_115, comment: "Reserving concurrency fails on a new account"}
+          - {id: CKV_AWS_116, comment: "No asynchronous event is worth keeping"}
+          - {id: CKV_AWS_117, comment: "It needs nothing in a VPC"}
+          - {id: CKV_AWS_173, comment: "Lambda's own key encrypts them"}
     Properties:
       Description: Takes reports, decisions and appeals
       CodeUri: .
       Environment:
         Variables:
           SHORTFUSE_AUDIT_BUCKET: !GetAtt Work.Outputs.AuditBucket
+          SHORTFUSE_ORIGIN_SECRET: !Sub "{{resolve:secretsmanager:${Data.Outputs.OriginSecret}}}"
       Policies:
         - !Ref LinkReaderPolicy
         - Statement:
@@ -342,6 +657,12 @@ Resources:
     Metadata:
       BuildMethod: rust-cargolambda
       BuildProperties: {Binary: rescan}
+      checkov:
+        skip:
+          - {id: CKV_AWS_115, comment: "Reserving concurrency fails on a new account"}
+          - {id: CKV_AWS_116, comment: "No asynchronous event is worth keeping"}
+          - {id: CKV_AWS_117, comment: "It needs nothing in a VPC"}
+          - {id: CKV_AWS_173, comment: "Lambda's own key encrypts them"}
     Properties:
       Description: Rescans, expires and purges links, loads feeds, and fans out wide decisions
       CodeUri: .
@@ -360,6 +681,13 @@ Resources:
           Properties:
             ScheduleExpression: rate(1 minute)
             Input: '{"task": "sweep"}'
+            RetryPolicy: {MaximumRetryAttempts: 0}
+        Probe:
+          Type: ScheduleV2
+          Properties:
+            ScheduleExpression: rate(1 minute)
+            State: !If [Probes, ENABLED, DISABLED]
+            Input: '{"task": "probe"}'
             RetryPolicy: {MaximumRetryAttempts: 0}
       Policies:
         - !Ref LinkReaderPolicy
@@ -408,6 +736,12 @@ Resources:
     Metadata:
       BuildMethod: rust-cargolambda
       BuildProperties: {Binary: outbox}
+      checkov:
+        skip:
+          - {id: CKV_AWS_115, comment: "Reserving concurrency fails on a new account"}
+          - {id: CKV_AWS_116, comment: "No asynchronous event is worth keeping"}
+          - {id: CKV_AWS_117, comment: "It needs nothing in a VPC"}
+          - {id: CKV_AWS_173, comment: "Lambda's own key encrypts them"}
     Properties:
       Description: Archives the audit trail, starts fan-outs and sends notices
       CodeUri: .
@@ -455,6 +789,12 @@ Resources:
     Metadata:
       BuildMethod: rust-cargolambda
       BuildProperties: {Binary: stats}
+      checkov:
+        skip:
+          - {id: CKV_AWS_115, comment: "Reserving concurrency fails on a new account"}
+          - {id: CKV_AWS_116, comment: "No asynchronous event is worth keeping"}
+          - {id: CKV_AWS_117, comment: "It needs nothing in a VPC"}
+          - {id: CKV_AWS_173, comment: "Lambda's own key encrypts them"}
     Properties:
       Description: Serves click statistics
       CodeUri: .
@@ -467,9 +807,16 @@ Resources:
 
   AggregateFunction:
     Type: AWS::Serverless::Function
+    Condition: IsBase
     Metadata:
       BuildMethod: rust-cargolambda
       BuildProperties: {Binary: aggregate}
+      checkov:
+        skip:
+          - {id: CKV_AWS_115, comment: "Reserving concurrency fails on a new account"}
+          - {id: CKV_AWS_116, comment: "No asynchronous event is worth keeping"}
+          - {id: CKV_AWS_117, comment: "It needs nothing in a VPC"}
+          - {id: CKV_AWS_173, comment: "Lambda's own key encrypts them"}
     Properties:
       Description: Counts and archives clicks
       CodeUri: .
@@ -532,6 +879,7 @@ Resources:
   # a failure is the store's, and retrying for as long as the stream keeps the records loses nothing.
   ClicksSource:
     Type: AWS::Lambda::EventSourceMapping
+    Condition: IsBase
     Properties:
       FunctionName: !Ref AggregateFunction
       EventSourceArn: !GetAtt Analytics.Outputs.StreamArn
@@ -604,10 +952,18 @@ Resources:
 
   ApiStage:
     Type: AWS::ApiGatewayV2::Stage
+    Metadata:
+      checkov:
+        skip:
+          - {id: CKV_AWS_95, comment: "The functions log each request, without the client's address"}
     Properties: {ApiId: !Ref Api, StageName: $default, AutoDeploy: true}
 
   ShortStage:
     Type: AWS::ApiGatewayV2::Stage
+    Metadata:
+      checkov:
+        skip:
+          - {id: CKV_AWS_95, comment: "The functions log each request, without the client's address"}
     Properties: {ApiId: !Ref ShortApi, StageName: $default, AutoDeploy: true}
 
   CreateRoutes:
@@ -664,20 +1020,40 @@ Resources:
       Location: infra/routes.yaml
       Parameters:
         Api: !Ref ShortApi
-        Function: !GetAtt RedirectFunction.Arn
+        Function: !Ref RedirectFunction.Alias
         Route1: $default
 
 Outputs:
   ApiUrl:
     Description: The API, for SHORTFUSE_API_URL
+    Value: !If [HasApiDomain, !Sub "https://${ApiDomain}", !GetAtt Api.ApiEndpoint]
+  RegionalApiUrl:
+    Description: The API of this region alone
     Value: !GetAtt Api.ApiEndpoint
+  ApiDomainTarget:
+    Condition: HasApiDomain
+    Description: Point ApiDomain here if it has no zone
+    Value: !GetAtt ApiName.Outputs.Target
   ShortUrl:
     Description: The short domain
-    Value: !GetAtt ShortApi.ApiEndpoint
+    Value: !If [UsesCloudFrontsName, !Sub "https://${Edge.Outputs.DomainName}", !Sub "https://${ShortDomain}"]
+  EdgeDomain:
+    Condition: IsBase
+    Description: Point short domains that have no zone here
+    Value: !GetAtt Edge.Outputs.DomainName
+  DistributionId:
+    Condition: IsBase
+    Value: !GetAtt Edge.Outputs.DistributionId
+  Origins:
+    Description: Where CloudFront reaches this region
+    Value: !Join [",", [!Select [2, !Split ["/", !GetAtt RedirectUrl.FunctionUrl]], !Sub "${ShortApi}.execute-api.${AWS::Region}.${AWS::URLSuffix}"]]
   ManageFunctionName:
     Description: Invoke it with events/issue-admin-key.json for the first admin key
     Value: !Ref ManageFunction
+  RedirectFunctionName:
+    Value: !Ref RedirectFunction
   AthenaDatabase:
+    Condition: IsBase
     Description: Holds the table of archived clicks
     Value: !GetAtt Analytics.Outputs.Database
   AlarmTopic:

@@ -17,6 +17,11 @@ Resources:
 
   Archive:
     Type: AWS::S3::Bucket
+    Metadata:
+      checkov:
+        skip:
+          - {id: CKV_AWS_18, comment: "It holds no addresses; turn on CloudTrail data events to see reads"}
+          - {id: CKV_AWS_21, comment: "Objects are written once, and must be gone after 90 days"}
     DeletionPolicy: RetainExceptOnCreate
     UpdateReplacePolicy: Retain
     Properties:

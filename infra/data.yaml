@@ -2,31 +2,71 @@ AWSTemplateFormatVersion: "2010-09-09"
 Description: Shortfuse's tables and its keys. What cannot be made again outlives the stack.
 
 Parameters:
-  Prefix: {Type: String}
+  Name: {Type: String, Description: Names the secrets}
+  Prefix: {Type: String, Description: Names the tables}
+  SecondRegion: {Type: String, Default: ""}
+  ThirdRegion: {Type: String, Default: ""}
+  AuditStreamArn: {Type: String, Default: "", Description: "Given when the lasting tables and secrets exist already: as replicas, retained or restored"}
+
+Conditions:
+  Declares: !Equals [!Ref AuditStreamArn, ""]
+  HasSecond: !Not [!Equals [!Ref SecondRegion, ""]]
+  HasThird: !Not [!Equals [!Ref ThirdRegion, ""]]
 
 Resources:
   # Links cannot be created without the key that their tables were first used with. Never rotate it.
   CodeKey:
     Type: AWS::SecretsManager::Secret
+    Metadata:
+      checkov:
+        skip:
+          - {id: CKV_AWS_149, comment: "AWS's own key encrypts it, and cannot be deleted by mistake"}
+    Condition: Declares
     DeletionPolicy: RetainExceptOnCreate
     UpdateReplacePolicy: Retain
     Properties:
-      Name: !Sub ${Prefix}/code-key
+      Name: !Sub ${Name}/code-key
       Description: Turns Shortfuse's counters into codes. Never rotate or delete it.
       GenerateSecretString: {PasswordLength: 64, ExcludePunctuation: true}
+      ReplicaRegions:
+        - !If [HasSecond, {Region: !Ref SecondRegion}, !Ref AWS::NoValue]
+        - !If [HasThird, {Region: !Ref ThirdRegion}, !Ref AWS::NoValue]
+
+  OriginSecret:
+    Type: AWS::SecretsManager::Secret
+    Metadata:
+      checkov:
+        skip:
+          - {id: CKV_AWS_149, comment: "AWS's own key encrypts it, and cannot be deleted by mistake"}
+    Condition: Declares
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
+    Properties:
+      Name: !Sub ${Name}/origin-secret
+      Description: Shows the short domain's functions that a request came through CloudFront.
+      GenerateSecretString: {PasswordLength: 64, ExcludePunctuation: true}
+      ReplicaRegions:
+        - !If [HasSecond, {Region: !Ref SecondRegion}, !Ref AWS::NoValue]
+        - !If [HasThird, {Region: !Ref ThirdRegion}, !Ref AWS::NoValue]
 
   VisitorKey:
     Type: AWS::SecretsManager::Secret
+    Metadata:
+      checkov:
+        skip:
+          - {id: CKV_AWS_149, comment: "AWS's own key encrypts it, and cannot be deleted by mistake"}
+    Condition: Declares
     DeletionPolicy: RetainExceptOnCreate
     UpdateReplacePolicy: Retain
     Properties:
-      Name: !Sub ${Prefix}/visitor-key
+      Name: !Sub ${Name}/visitor-key
       Description: Keys the hashes that count unique visitors. After a change, returning visitors count as new.
       GenerateSecretString: {PasswordLength: 64, ExcludePunctuation: true}
 
   # Links, the decisions beside them, and the ID counters.
   LinksTable:
     Type: AWS::DynamoDB::GlobalTable
+    Condition: Declares
     DeletionPolicy: RetainExceptOnCreate
     UpdateReplacePolicy: Retain
     Properties:
@@ -57,10 +97,13 @@ Resources:
       Replicas:
         - Region: !Ref AWS::Region
           PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}
+        - !If [HasSecond, {Region: !Ref SecondRegion, PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}}, !Ref AWS::NoValue]
+        - !If [HasThird, {Region: !Ref ThirdRegion, PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}}, !Ref AWS::NoValue]
 
   # Owners, keys and members.
   AccountsTable:
     Type: AWS::DynamoDB::GlobalTable
+    Condition: Declares
     DeletionPolicy: RetainExceptOnCreate
     UpdateReplacePolicy: Retain
     Properties:
@@ -81,10 +124,13 @@ Resources:
       Replicas:
         - Region: !Ref AWS::Region
           PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}
+        - !If [HasSecond, {Region: !Ref SecondRegion, PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}}, !Ref AWS::NoValue]
+        - !If [HasThird, {Region: !Ref ThirdRegion, PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}}, !Ref AWS::NoValue]
 
   # The hash chains.
   AuditTable:
     Type: AWS::DynamoDB::GlobalTable
+    Condition: Declares
     DeletionPolicy: RetainExceptOnCreate
     UpdateReplacePolicy: Retain
     Properties:
@@ -99,10 +145,13 @@ Resources:
       Replicas:
         - Region: !Ref AWS::Region
           PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}
+        - !If [HasSecond, {Region: !Ref SecondRegion, PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}}, !Ref AWS::NoValue]
+        - !If [HasThird, {Region: !Ref ThirdRegion, PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}}, !Ref AWS::NoValue]
 
   # Clicks spent against click limits.
   CountersTable:
     Type: AWS::DynamoDB::GlobalTable
+    Condition: Declares
     DeletionPolicy: RetainExceptOnCreate
     UpdateReplacePolicy: Retain
     Properties:
@@ -123,10 +172,16 @@ Resources:
       Replicas:
         - Region: !Ref AWS::Region
           PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}
+        - !If [HasSecond, {Region: !Ref SecondRegion, PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}}, !Ref AWS::NoValue]
+        - !If [HasThird, {Region: !Ref ThirdRegion, PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}}, !Ref AWS::NoValue]
 
   # Idempotency records and dedupe claims, each kept for a day.
   RequestsTable:
     Type: AWS::DynamoDB::GlobalTable
+    Metadata:
+      checkov:
+        skip:
+          - {id: CKV_AWS_165, comment: "Nothing in it is worth restoring a day later"}
     DeletionPolicy: Delete
     UpdateReplacePolicy: Delete
     Properties:
@@ -143,6 +198,10 @@ Resources:
   # Rate-limit windows.
   LimitsTable:
     Type: AWS::DynamoDB::GlobalTable
+    Metadata:
+      checkov:
+        skip:
+          - {id: CKV_AWS_165, comment: "Nothing in it is worth restoring a day later"}
     DeletionPolicy: Delete
     UpdateReplacePolicy: Delete
     Properties:
@@ -159,6 +218,7 @@ Resources:
   # Wide decisions that are not yet marked on their links, and each link's recent changes.
   DenysetTable:
     Type: AWS::DynamoDB::GlobalTable
+    Condition: Declares
     DeletionPolicy: RetainExceptOnCreate
     UpdateReplacePolicy: Retain
     Properties:
@@ -173,10 +233,13 @@ Resources:
       Replicas:
         - Region: !Ref AWS::Region
           PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}
+        - !If [HasSecond, {Region: !Ref SecondRegion, PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}}, !Ref AWS::NoValue]
+        - !If [HasThird, {Region: !Ref ThirdRegion, PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}}, !Ref AWS::NoValue]
 
   # Decisions, the block and allow lists, reviews, scans and strikes.
   SafetyTable:
     Type: AWS::DynamoDB::GlobalTable
+    Condition: Declares
     DeletionPolicy: RetainExceptOnCreate
     UpdateReplacePolicy: Retain
     Properties:
@@ -202,10 +265,16 @@ Resources:
       Replicas:
         - Region: !Ref AWS::Region
           PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}
+        - !If [HasSecond, {Region: !Ref SecondRegion, PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}}, !Ref AWS::NoValue]
+        - !If [HasThird, {Region: !Ref ThirdRegion, PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}}, !Ref AWS::NoValue]
 
   # Feed entries, which the next download brings back.
   FeedsTable:
     Type: AWS::DynamoDB::GlobalTable
+    Metadata:
+      checkov:
+        skip:
+          - {id: CKV_AWS_165, comment: "Nothing in it is worth restoring a day later"}
     DeletionPolicy: Delete
     UpdateReplacePolicy: Delete
     Properties:
@@ -222,6 +291,7 @@ Resources:
   # Clicks by hour and by day.
   ClicksTable:
     Type: AWS::DynamoDB::GlobalTable
+    Condition: Declares
     DeletionPolicy: RetainExceptOnCreate
     UpdateReplacePolicy: Retain
     Properties:
@@ -244,10 +314,13 @@ Resources:
 
 Outputs:
   TableArnPrefix:
-    Value: !Sub arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${Prefix}
+    Description: Every region's, since a function writes an item at its home
+    Value: !Sub arn:${AWS::Partition}:dynamodb:*:${AWS::AccountId}:table/${Prefix}
+  OriginSecret:
+    Value: !Sub ${Name}/origin-secret
   CodeKeyArnPattern:
-    Value: !Sub arn:${AWS::Partition}:secretsmanager:${AWS::Region}:${AWS::AccountId}:secret:${Prefix}/code-key-??????
+    Value: !Sub arn:${AWS::Partition}:secretsmanager:${AWS::Region}:${AWS::AccountId}:secret:${Name}/code-key-??????
   VisitorKeyArnPattern:
-    Value: !Sub arn:${AWS::Partition}:secretsmanager:${AWS::Region}:${AWS::AccountId}:secret:${Prefix}/visitor-key-??????
+    Value: !Sub arn:${AWS::Partition}:secretsmanager:${AWS::Region}:${AWS::AccountId}:secret:${Name}/visitor-key-??????
   AuditStreamArn:
-    Value: !GetAtt AuditTable.StreamArn
+    Value: !If [Declares, !GetAtt AuditTable.StreamArn, !Ref AuditStreamArn]

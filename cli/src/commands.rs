@@ -2,6 +2,7 @@
 
 pub mod audit;
 pub mod create;
+pub mod doctor;
 pub mod drill;
 pub mod feed;
 pub mod stats;

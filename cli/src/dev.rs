@@ -87,7 +87,7 @@ pub async fn run(options: Options, data: &Path) -> Result<()> {
         feeds: block_list.chain(options.feeds).collect(),
         sources: Vec::new(),
     }));
-    app.codes.slot().await?;
+    app.codes.slot(&app.background.outbox.store).await?;
     if let Some(path) = options.block_list {
         watch_block_list(&app, path).await?;
     }

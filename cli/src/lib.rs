@@ -29,6 +29,8 @@ enum Command {
     Stats(commands::stats::Stats),
     /// Block a hot link, measure when redirects stop, and reinstate it
     Drill(commands::drill::Drill),
+    /// Check that a deployment works, or its stack's TTLs, quotas and permissions
+    Doctor(commands::doctor::Doctor),
     /// The audit trail
     #[command(subcommand)]
     Audit(commands::audit::Audit),
@@ -44,6 +46,7 @@ impl Cli {
             Command::Stats(command) => command.run(&self.connection).await,
             Command::Drill(command) => command.run(&self.connection).await,
             Command::Audit(command) => command.run(&self.connection).await,
+            Command::Doctor(command) => command.run(&self.connection).await,
             Command::Feed(command) => command.run().await,
             Command::Create(command) => command.run(&self.connection).await,
         }

@@ -31,7 +31,9 @@ install_uv() {
 python_tool() {
   local home=$TOOLS/$1 until=2026-12-24 python=$TOOLS/uv/bin/python pins
   case $1 in
+    aws) pins=(awscli==1.46.3) ;;
     cargo-lambda) pins=(cargo-lambda==1.9.2) ;;
+    checkov) pins=(checkov==3.4.5) ;;
     localstack) pins=('localstack-core[runtime]==4.14.0') until=2026-03-01 python=3.13 ;;
     ministack) pins=(ministack==1.5.33 aws-sam-translator==1.115.0 cryptography boto3) ;;
     sam) pins=(aws-sam-cli==1.170.0 cfn-lint==1.58.0) ;;
@@ -65,6 +67,11 @@ node_packages() {
   cp "$1/package.json" "$1/package-lock.json" "$home"
   npm ci --prefix "$home" --ignore-scripts --no-audit --no-fund --loglevel error
   echo "$pins" >"$home/.pins"
+}
+
+lint_javascript() {
+  cp tests/node/eslint.config.mjs "$TOOLS/node"
+  "$TOOLS/node/node_modules/.bin/eslint" --config "$TOOLS/node/eslint.config.mjs" --max-warnings 0 "$@"
 }
 
 # Lays out what LocalStack would otherwise download when it starts.

@@ -15,6 +15,7 @@ async fn the_binaries_serve_the_journey() {
     let deployment = Deployment {
         admin: Client::new(functions.api("Api")).with_token(admin_key),
         visitor: Client::new(functions.api("ShortApi")),
+        edge_seconds: 30,
     };
 
     for (function, status) in

@@ -1,5 +1,6 @@
 //! The template, deployed with `sam deploy` to MiniStack with IAM enforced.
 
+mod lifecycle;
 mod stack;
 
 use axum::Router;
@@ -22,18 +23,17 @@ async fn the_deployed_stack_serves_the_journey() {
             "links@go.example",
         )
         .await;
-    let deployment = Deployment {
-        admin: Client::new(stack.api("ApiUrl")).with_token(&stack.admin_key().await),
-        visitor: Client::new(stack.api("ShortUrl")),
-    };
+    let admin_key = stack.admin_key().await;
+    let deployment = stack.deployment(&admin_key).await;
+    Client::new(stack.origins().1).get("/anything").await.expect(403);
     let alarms = stack
         .python("print(len(boto3.client('cloudwatch').describe_alarms()['MetricAlarms']))", "")
         .await;
-    assert_eq!(
-        alarms.trim().parse(),
-        Ok(template::resources(&template::load("infra/monitoring.yaml"), "AWS::CloudWatch::Alarm")
-            .count())
-    );
+    let declared =
+        template::resources(&template::load("infra/monitoring.yaml"), "AWS::CloudWatch::Alarm")
+            .count();
+    // Less the probe's two and the four ratios, and with the edge's.
+    assert_eq!(alarms.trim().parse(), Ok(declared - 5));
     stack.explaining(deployment.links()).await;
     stack.explaining(deployment.accounts()).await;
     stack.explaining(deployment.clicks(async || ())).await;
@@ -45,9 +45,7 @@ async fn the_deployed_stack_serves_the_journey() {
     stack.explaining(deployment.takedown()).await;
     stack.explaining(background_work(&stack, &deployment)).await;
 
-    // Shows that the emulator does enforce the roles: without one of its policies, a function fails.
-    stack.python(DETACH_POLICIES, &stack.output("ManageFunctionName")).await;
-    deployment.admin.get("/v1/links").await.problem(503, "unavailable");
+    lifecycle::run(stack, &admin_key).await;
 }
 
 /// The Scheduler, the queues and the audit table's stream all reach their functions.
@@ -86,10 +84,3 @@ async fn background_work(stack: &Stack, deployment: &Deployment) {
     .await;
     assert_eq!(stack.complaints().await, "");
 }
-
-const DETACH_POLICIES: &str = "
-iam = boto3.client('iam')
-role = boto3.client('lambda').get_function(FunctionName=argument)['Configuration']['Role'].split('/')[-1]
-for policy in iam.list_role_policies(RoleName=role)['PolicyNames']:
-    iam.delete_role_policy(RoleName=role, PolicyName=policy)
-";

@@ -1,5 +1,8 @@
 //! A stack in MiniStack, driven as the manual tells an engineer to.
 
+use shortfuse_tests::Client;
+use shortfuse_tests::edge::Edge;
+use shortfuse_tests::journey::Deployment;
 use std::panic::AssertUnwindSafe;
 
 use axum::Router;
@@ -19,6 +22,8 @@ for group in logs.describe_log_groups()['logGroups']:
             print(event['message'][:600])
 ";
 
+const PRINT_EDGE_FUNCTION: &str = "print(boto3.client('cloudfront').get_function(Name=argument, Stage='LIVE')['FunctionCode'].read().decode())";
+
 pub struct Stack {
     endpoint: String,
     name: String,
@@ -29,26 +34,62 @@ impl Stack {
     pub async fn deploy(name: &str, parameters: &[&str]) -> Self {
         let mut stack =
             Self { endpoint: process::endpoint(), name: name.to_owned(), outputs: Vec::new() };
-        stack.python("boto3.client('s3').create_bucket(Bucket=argument)", "artifacts").await;
-        let mut arguments = vec![
-            "deploy",
-            "--s3-bucket",
-            "artifacts",
-            "--no-confirm-changeset",
-            "--no-progressbar",
-        ];
-        arguments.extend(["--capabilities", "CAPABILITY_IAM", "CAPABILITY_AUTO_EXPAND"]);
-        // The emulator takes about 100 ms a call, and longer under parallel ones.
-        arguments.extend([
-            "--parameter-overrides",
+        // The emulator takes about 100 ms a call, has no real-time log or metric math, and cannot serve its distribution to the probe.
+        let for_the_emulator = [
             "StoreTimeoutMs=5000",
             "ReputationTimeoutMs=5000",
-        ]);
-        stack.sam(&[&arguments, parameters].concat()).await;
+            "ClickSource=origin",
+            "Probe=false",
+            "RatioAlarms=false",
+        ];
+        stack
+            .run(
+                "scripts/deploy",
+                &[&[name, process::REGION], &for_the_emulator[..], parameters].concat(),
+            )
+            .await;
         stack.outputs =
             serde_json::from_str(&stack.sam(&["list", "stack-outputs", "--output", "json"]).await)
                 .unwrap();
         stack
+    }
+
+    pub async fn delete(self) {
+        self.sam(&["delete", "--no-prompts", "--region", process::REGION]).await;
+    }
+
+    pub async fn run(&self, program: impl AsRef<std::ffi::OsStr>, arguments: &[&str]) -> String {
+        process::output(command(program, &self.endpoint).args(arguments)).await
+    }
+
+    /// Visitors come through the deployed edge function's code, run here, to the origins that the stack names.
+    pub async fn deployment(&self, admin_key: &str) -> Deployment {
+        let secret = format!("{}/origin-secret", self.name);
+        let secret = self.python("print(boto3.client('secretsmanager').get_secret_value(SecretId=argument)['SecretString'])", &secret).await;
+        let code =
+            self.python(PRINT_EDGE_FUNCTION, &format!("{}-{}", self.name, process::REGION)).await;
+        let (redirect, pages) = self.origins();
+        Deployment {
+            admin: Client::new(self.api("ApiUrl")).with_token(admin_key),
+            visitor: Client::new(Edge { code, ..Edge::new(&[]) }.before(
+                redirect,
+                pages,
+                secret.trim().to_owned(),
+            )),
+            edge_seconds: 0,
+        }
+    }
+
+    /// The function URL wants CloudFront's signature, so the same function is reached through the pages' API.
+    pub fn origins(&self) -> (Router, Router) {
+        let origins = self.output("Origins");
+        let (url, pages) = origins.split_once(',').unwrap();
+        assert!(url.contains(".lambda-url."), "{url}");
+        let pages = over_http(
+            &self.endpoint,
+            Some(format!("{}.execute-api.localhost:4566", pages.split('.').next().unwrap())),
+        );
+        (pages.clone(), pages)
     }
 
     pub fn output(&self, key: &str) -> String {

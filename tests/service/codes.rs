@@ -1,3 +1,5 @@
+use shortfuse::dev::embedded;
+use shortfuse_store::Store;
 use std::{collections::HashSet, sync::Arc};
 
 use secrecy::SecretString;
@@ -16,11 +18,12 @@ async fn concurrent_allocators_never_repeat_and_lease_seldom() {
     let app = TestApp::new().await;
     let allocators: Vec<_> = (0..8).map(|_| app.another_environment().codes).collect();
     let tasks = allocators.iter().cycle().take(32).cloned().map(|codes| {
+        let store = app.store.clone();
         tokio::spawn(async move {
             let mut taken = Vec::new();
             for _ in 0..100 {
-                codes.top_up().await;
-                taken.push(codes.next().await.unwrap());
+                codes.top_up(&store).await;
+                taken.push(codes.next(&store).await.unwrap());
             }
             taken
         })
@@ -85,13 +88,18 @@ async fn another_code_key_is_refused() {
         .post("/v1/links", json!({ "url": URL }))
         .await
         .problem(503, "unavailable");
-    assert!(impostor.codes.slot().await.unwrap_err().to_string().contains("code key"));
+    assert!(impostor.codes.slot(&app.store).await.unwrap_err().to_string().contains("code key"));
 }
 
 #[tokio::test]
 async fn each_region_gets_its_own_slot_for_good() {
     let app = TestApp::new().await;
-    let claim = || join_all(["a", "b", "c", "a"].map(|region| app.store.claim_slot(region)));
+    let client = || embedded::client(app.faults.clone(), std::time::Duration::from_secs(20));
+    let store = |region| {
+        let regions = ["a", "b", "c"].map(|name| (name.to_owned(), client()));
+        Store::new(client(), embedded::TABLE_PREFIX, region).among(regions.into(), None)
+    };
+    let claim = || join_all(["a", "b", "c", "a"].map(async |region| store(region).slot().await));
     let slots: Vec<_> = claim().await.into_iter().map(|slot| slot.unwrap().number()).collect();
     assert_eq!((slots[0], HashSet::<&u8>::from_iter(&slots).len()), (slots[3], 3));
     assert!(claim().await.into_iter().map(|slot| slot.unwrap().number()).eq(slots));

@@ -33,6 +33,9 @@ async fn every_sample_event_works() {
             json!(format!("Bearer {}", issued["key"].as_str().unwrap()));
         assert_eq!(answer(router, event).await["statusCode"], status, "{name}");
     }
+    let advanced =
+        shortfuse_manage::handle(&app.main.api, &app.main.service, event("advance-counters")).await;
+    assert_eq!(advanced.unwrap()["counters"], 1);
     let background = &app.main.background;
     for name in ["rescan", "rescan-jobs"] {
         let failures = shortfuse_rescan::handle(

@@ -3,12 +3,15 @@
 mod accounts;
 mod audit;
 mod blocks;
+mod capacity;
 mod click_buffer;
 mod codes;
 mod contract;
 mod counting;
 mod create;
 mod dedupe;
+#[cfg(unix)]
+mod deploy;
 mod edit;
 mod events;
 mod failures;
@@ -16,9 +19,11 @@ mod feeds;
 mod google;
 mod idempotency;
 mod oidc;
+mod operations;
 mod outage;
 mod rate_limits;
 mod redirect;
+mod regions;
 mod reviews;
 mod schedules;
 mod stats;

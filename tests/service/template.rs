@@ -1,5 +1,6 @@
 //! The templates, held to the code.
 
+use shortfuse_web::edge;
 use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
@@ -47,7 +48,12 @@ fn the_tables_are_the_codes() {
                 || properties["StreamSpecification"]["StreamViewType"] == "NEW_AND_OLD_IMAGES"
         );
 
-        if ![Table::Requests, Table::Limits, Table::Feeds].contains(table) {
+        assert_eq!(
+            properties["Replicas"].as_array().unwrap().len(),
+            if table.is_global() { 3 } else { 1 },
+            "{name}"
+        );
+        if table.is_lasting() {
             assert_eq!(
                 (&resource["DeletionPolicy"], &resource["UpdateReplacePolicy"]),
                 (&json!("RetainExceptOnCreate"), &json!("Retain"))
@@ -102,6 +108,7 @@ fn the_redirect_function_can_write_only_counters_and_clicks() {
     let policies =
         template["Resources"]["RedirectFunction"]["Properties"]["Policies"].as_array().unwrap();
     for statement in policies.iter().flat_map(|policy| policy["Statement"].as_array().unwrap()) {
+        let statement = statement.get("If").map_or(statement, |branches| &branches[1]);
         let only_reads = statement["Action"]
             .as_array()
             .unwrap()
@@ -153,19 +160,79 @@ fn every_alarm_watches_a_metric_that_the_code_writes_and_has_a_runbook_entry() {
             if path.is_dir() { folders.push(path) } else { code += &read(path) }
         }
     }
-    let (monitoring, runbook) =
-        (load("infra/monitoring.yaml"), read(repository("docs/operations.md")));
-    let alarms: Vec<_> = resources(&monitoring, "AWS::CloudWatch::Alarm").collect();
+    let templates = ["infra/monitoring.yaml", "infra/us-east-1.yaml", "template.yaml"].map(load);
+    let runbook = read(repository("docs/operations.md"));
+    let alarms: Vec<_> = templates
+        .iter()
+        .flat_map(|template| resources(template, "AWS::CloudWatch::Alarm"))
+        .collect();
+    let dashboard = templates[0]["Resources"]["Dashboard"]["Properties"]["DashboardBody"]["Sub"]
+        .as_str()
+        .unwrap();
+    for widget in serde_json::from_str::<Value>(dashboard).unwrap()["widgets"].as_array().unwrap() {
+        for metric in widget["properties"]["metrics"].as_array().unwrap() {
+            assert!(
+                metric[0] != "Shortfuse" || code.contains(&format!("!({})", metric[1])),
+                "{metric}"
+            );
+        }
+    }
     assert!(
         alarms.iter().any(|(_, alarm)| alarm["Properties"]["MetricName"] == "OldestReviewSeconds")
     );
     for (name, alarm) in alarms {
         let properties = &alarm["Properties"];
-        assert!(
-            properties["Namespace"] != "Shortfuse"
-                || code.contains(&format!("!({})", properties["MetricName"])),
-            "{name}"
-        );
+        let inner = properties["Metrics"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .map(|one| &one["MetricStat"]["Metric"]);
+        for metric in inner.chain([properties]).filter(|metric| metric["Namespace"] == "Shortfuse")
+        {
+            assert!(code.contains(&format!("!({})", metric["MetricName"])), "{name}");
+        }
         assert!(runbook.contains(&format!("`{name}`")), "{name}");
+    }
+}
+
+#[test]
+fn the_distribution_keeps_to_the_takedown_budget_and_logs_what_the_aggregator_reads() {
+    let edge = &load("infra/edge.yaml")["Resources"];
+    let policy = &edge["CachePolicy"]["Properties"]["CachePolicyConfig"];
+    assert_eq!(
+        [&policy["MinTTL"], &policy["DefaultTTL"], &policy["MaxTTL"]],
+        [0, 0, budget::LONGEST_EDGE_SECONDS]
+    );
+    let keyed_by = &policy["ParametersInCacheKeyAndForwardedToOrigin"]["HeadersConfig"]["Headers"];
+    assert_eq!(keyed_by, &json!([edge::HOST_HEADER, "x-shortfuse-bucket"]));
+    let forwarded = edge["RequestPolicy"]["Properties"]["OriginRequestPolicyConfig"]["HeadersConfig"]["Headers"].as_array().unwrap();
+    for header in
+        [edge::HOST_HEADER, edge::NETWORK_HEADER, edge::COUNTRY_HEADER, "User-Agent", "Referer"]
+    {
+        assert!(forwarded.contains(&json!(header)), "{header}");
+    }
+    assert!(!forwarded.contains(&json!("Host")) && forwarded.len() <= 10);
+
+    let distribution = &edge["Distribution"]["Properties"]["DistributionConfig"];
+    for status in [404, 414, 500, 501, 502, 503, 504] {
+        let uncached = json!({ "ErrorCode": status, "ErrorCachingMinTTL": 0 });
+        assert!(
+            distribution["CustomErrorResponses"].as_array().unwrap().contains(&uncached),
+            "{status}"
+        );
+    }
+    for origin in distribution["Origins"].as_array().unwrap() {
+        let origin = origin.get("If").map_or(origin, |branches| &branches[1]);
+        assert_eq!(origin["OriginCustomHeaders"][0]["HeaderName"], edge::SECRET_HEADER);
+    }
+    let fields = &load("infra/edge-log.yaml")["Resources"]["Config"]["Properties"]["Fields"];
+    assert_eq!(fields, &json!(shortfuse_clicks::record::FIELDS));
+}
+
+#[test]
+fn the_manual_names_every_parameter() {
+    let manual = std::fs::read_to_string(repository("docs/configuration.md")).unwrap();
+    for name in load("template.yaml")["Parameters"].as_object().unwrap().keys() {
+        assert!(manual.contains(&format!("`{name}`")), "{name}");
     }
 }

@@ -8,6 +8,7 @@ use crate::{Client, eventually};
 pub struct Deployment {
     pub admin: Client,
     pub visitor: Client,
+    pub edge_seconds: u32,
 }
 
 impl Deployment {
@@ -35,7 +36,7 @@ impl Deployment {
         followed.redirects_to("https://shop.example/a?b=c+d");
         assert_eq!(
             followed.header("cache-control"),
-            "public, max-age=0, s-maxage=30, stale-if-error=0"
+            format!("public, max-age=0, s-maxage={}, stale-if-error=0", self.edge_seconds)
         );
         self.visitor.get("/no%20such%2Flink?a=%7B").await.page(404, "does not exist");
 

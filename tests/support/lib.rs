@@ -3,6 +3,8 @@
 
 mod app;
 mod client;
+pub mod cloud;
+pub mod edge;
 pub mod faults;
 pub mod journey;
 pub mod lambda;

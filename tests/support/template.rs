@@ -45,7 +45,9 @@ impl Routing {
         let mut routes = Vec::new();
         for (_, stack) in resources(&template, "AWS::Serverless::Application") {
             let parameters = &stack["Properties"]["Parameters"];
-            if parameters["Api"]["Ref"] == api {
+            if stack["Properties"]["Location"] == "infra/routes.yaml"
+                && parameters["Api"]["Ref"] == api
+            {
                 let function = parameters["Function"].to_string();
                 let named = resources(&template, "AWS::Serverless::Function")
                     .find(|(name, _)| function.contains(*name));

@@ -46,3 +46,16 @@ fn a_drill_fails_past_its_bound() {
     let (code, _, error) = run(shortfuse(folder.path()).args(["drill", "--bound", "0"]));
     assert!(code == 1 && error.contains("past the bound of 0 s"), "{error}");
 }
+
+#[test]
+fn the_doctor_passes_a_sound_service_and_names_what_is_wrong_with_another() {
+    let folder = TempDir::new().unwrap();
+    let server = Server::start(folder.path(), &[]);
+    let (code, report, _) = run(shortfuse(folder.path()).arg("doctor"));
+    assert!(code == 0 && report.ends_with("All 10 checks passed.\n"), "{report}");
+
+    let doctor = run(shortfuse(folder.path())
+        .arg("doctor")
+        .env("SHORTFUSE_API_KEY", &server.manifest.keys.owner_key));
+    assert!(doctor.0 == 1 && doctor.1.contains("FAIL  its case can be read"), "{doctor:?}");
+}

@@ -1,5 +1,8 @@
+use axum::extract::State;
 use axum::{Json, http::header, response::IntoResponse};
 use serde_json::json;
+use shortfuse_service::Service;
+use std::sync::Arc;
 
 /// No function may import another, so the document of all routes is generated ahead. A test holds
 /// it to the code.
@@ -11,8 +14,11 @@ pub async fn openapi() -> impl IntoResponse {
     ([(header::CONTENT_TYPE, "application/json")], OPENAPI)
 }
 
-/// Whether the API answers
-#[utoipa::path(get, path = "/healthz", tag = "service", security(()), responses((status = 200, description = "It does", body = Object)))]
-pub async fn health() -> impl IntoResponse {
-    Json(json!({ "status": "ok", "version": env!("CARGO_PKG_VERSION") }))
+/// Whether this region is in service and can read its tables
+#[utoipa::path(get, path = "/healthz", tag = "service", security(()), responses((status = 200, description = "It is", body = Object)))]
+pub async fn health(
+    State(service): State<Arc<Service>>,
+) -> shortfuse_web::Result<impl IntoResponse> {
+    let region = service.health().await?;
+    Ok(Json(json!({ "status": "ok", "region": region, "version": env!("CARGO_PKG_VERSION") })))
 }

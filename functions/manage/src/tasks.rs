@@ -21,6 +21,8 @@ pub enum Task {
         owner: OwnerId,
         email: Option<String>,
     },
+    /// After a restore, so that no code that was given out since the backup is given again.
+    AdvanceCounters,
 }
 
 pub async fn run(service: &Service, task: Task) -> Result<Value, Error> {
@@ -34,6 +36,7 @@ pub async fn run(service: &Service, task: Task) -> Result<Value, Error> {
             };
             Ok(json!(IssuedKeyView::from(service.create_operator_key(key).await?)))
         }
+        Task::AdvanceCounters => Ok(json!({ "counters": service.advance_counters().await? })),
         Task::SetEmail { owner, email } => {
             let patch = OwnerPatch { email: Some(email), ..OwnerPatch::default() };
             Ok(json!(OwnerView::from(

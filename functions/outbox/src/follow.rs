@@ -6,7 +6,7 @@ use shortfuse_core::{
     audit::{Place, Record},
     decision::Target,
     ids::{DecisionId, LinkKey},
-    jobs::{FanOut, Job, News, Notice},
+    jobs::{Job, News, Notice},
 };
 use shortfuse_service::safety::{archive_key, archived_form};
 use shortfuse_store::{Result, StoreError};
@@ -18,18 +18,18 @@ impl Outbox {
         let record = self.store.audit_records(vec![place.clone()]).await?.pop();
         let record =
             record.ok_or_else(|| StoreError::request("reading an audit record", "it is gone"))?;
-        let (job, notice) = consequences(&record).unwrap_or_default();
+        let (jobs, notice) = consequences(&record).unwrap_or_default();
         let key = archive_key(place);
         let (archived, queued, told) = futures::join!(
             self.archive.put_new(&key, archived_form(&record)),
-            self.jobs.send(Vec::from_iter(job), 0),
+            self.jobs.send(jobs, 0),
             self.notices.send(Vec::from_iter(notice), 0),
         );
         archived.and(queued).and(told)
     }
 }
 
-fn consequences(record: &Record) -> Option<(Option<Job>, Option<Notice>)> {
+fn consequences(record: &Record) -> Option<(Vec<Job>, Option<Notice>)> {
     let event = record.parsed_body()?.event;
     let details = &event.details;
     let notice = |owner, news| Some(Notice { owner, incident: record.place().to_string(), news });
@@ -37,15 +37,16 @@ fn consequences(record: &Record) -> Option<(Option<Job>, Option<Notice>)> {
         "decision.block" | "decision.warn" | "decision.lift" => {
             let (decision, is_block): (DecisionId, _) =
                 (read(&details["decision"])?, event.action == "decision.block");
+            let spread = Job::Spread { decision: decision.clone() };
             Some(match read(&details["target"])? {
-                Target::Link(link) => (is_block.then_some(Job::Blocked { link, decision }), None),
+                Target::Link(link) if is_block => {
+                    (vec![spread, Job::Blocked { link, decision }], None)
+                }
                 Target::Owner(owner) if is_block => (
-                    Some(Job::FanOut(FanOut::start(decision))),
+                    vec![spread],
                     notice(owner, News::Suspended { reason: read(&details["reason"])? }),
                 ),
-                Target::Owner(_) | Target::Destinations(_) => {
-                    (Some(Job::FanOut(FanOut::start(decision))), None)
-                }
+                _ => (vec![spread], None),
             })
         }
         "link.updated" if details["url_changed"] == true => {
@@ -57,7 +58,7 @@ fn consequences(record: &Record) -> Option<(Option<Job>, Option<Notice>)> {
                 to: read(&content["url"])?,
                 by,
             };
-            Some((None, notice(read(&details["owner"])?, news)))
+            Some((Vec::new(), notice(read(&details["owner"])?, news)))
         }
         "appeal.resolved" => {
             let (link, resolution) = (LinkKey::from_id(&record.subject)?, &details["resolution"]);
@@ -66,7 +67,7 @@ fn consequences(record: &Record) -> Option<(Option<Job>, Option<Notice>)> {
                 reinstated: resolution["outcome"] == "reinstate",
                 reason: read(&resolution["reason"])?,
             };
-            Some((None, notice(read(&details["owner"])?, news)))
+            Some((Vec::new(), notice(read(&details["owner"])?, news)))
         }
         _ => None,
     }

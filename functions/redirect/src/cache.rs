@@ -1,15 +1,14 @@
 //! Links and misses, each with the time at which its read began.
 
+use shortfuse_core::world::Moment;
 use std::sync::Arc;
 
 use axum::http::HeaderValue;
-use jiff::Timestamp;
 use quick_cache::{Weighter, sync::Cache};
 use shortfuse_core::{
     budget::{FRESH_FOR, STALE_FOR},
     ids::LinkKey,
     link::LinkState,
-    world::is_within,
 };
 use shortfuse_store::{Result, StoreError};
 
@@ -24,14 +23,14 @@ pub struct Cached {
     /// What names the link in a click record.
     pub tag: Option<HeaderValue>,
     /// When its decisions were read.
-    read_at: Timestamp,
+    read_at: Moment,
     /// When the link itself was read: earlier, while the links table is down.
-    link_read_at: Timestamp,
+    link_read_at: Moment,
 }
 
 impl Cached {
-    pub fn is_fresh(&self, now: Timestamp) -> bool {
-        is_within(self.read_at, FRESH_FOR, now)
+    pub fn is_fresh(&self, now: Moment) -> bool {
+        self.read_at.is_within(FRESH_FOR, now)
     }
 }
 
@@ -69,7 +68,7 @@ impl Redirector {
     /// The cached link if it is fresh, or else the store's.
     pub(crate) async fn lookup(&self, key: &LinkKey) -> Result<Arc<Cached>> {
         if let Some(cached) =
-            self.links.entries.get(key).filter(|cached| cached.is_fresh(self.now()))
+            self.links.entries.get(key).filter(|cached| cached.is_fresh(self.moment()))
         {
             return Ok(cached);
         }
@@ -78,7 +77,7 @@ impl Redirector {
     }
 
     async fn load(&self, key: &LinkKey) -> Result<Arc<Cached>> {
-        let read_at = self.now();
+        let read_at = self.moment();
         let cached = Arc::new(match self.store.link_state(key).await {
             Ok(state) => {
                 state.iter().for_each(|state| self.ask_for_rescan(&state.link));
@@ -97,12 +96,12 @@ impl Redirector {
     /// While the links table is down, an old copy serves if the deny-set's table, which also holds
     /// each link's recent decisions and edits, can vouch for it.
     async fn revalidate(&self, key: &LinkKey) -> Result<Option<Cached>> {
-        let read_at = self.now();
+        let read_at = self.moment();
         let old = self
             .links
             .entries
             .peek(key)
-            .filter(|old| is_within(old.link_read_at, STALE_FOR, read_at));
+            .filter(|old| old.link_read_at.is_within(STALE_FOR, read_at));
         let Some((mut state, tag, link_read_at)) =
             old.and_then(|old| Some((old.state.clone()?, old.tag.clone(), old.link_read_at)))
         else {

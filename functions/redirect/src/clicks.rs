@@ -1,6 +1,7 @@
 //! Records redirects, when this function is the source of clicks. A visit only adds a line to a
 //! buffer; the stream is called after the response.
 
+use shortfuse_web::edge::AtTheEdge;
 use std::{
     collections::VecDeque,
     sync::{
@@ -75,7 +76,7 @@ impl Redirector {
             // After an interstitial the referrer would be this service itself.
             referrer: if request.method == "POST" { "" } else { text(header::REFERER) },
             // Only CloudFront knows it. A header of the visitor's own is not believed.
-            country: "",
+            country: request.extensions.get::<AtTheEdge>().map_or("", |visitor| &visitor.country),
             tag: tag.to_str().unwrap_or_default(),
             network: Client::of(&request.extensions).0,
         };

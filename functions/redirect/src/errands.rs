@@ -33,11 +33,9 @@ impl<T> Waiting<T> {
 impl Redirector {
     pub async fn run_errands(self: Arc<Self>) {
         let clicked = self.clicked.take();
-        let (noted, (), ()) = join!(
-            join_all(clicked.iter().map(|note| self.store.put(note))),
-            self.share_misses(),
-            self.send_clicks()
-        );
+        let put = async |note: Clicked| self.store.home(note.home).await?.put(&note).await;
+        let (noted, (), ()) =
+            join!(join_all(clicked.into_iter().map(put)), self.share_misses(), self.send_clicks());
         if let Some(error) = noted.into_iter().find_map(Result::err) {
             tracing::warn!(%error, "could not ask for a rescan");
         }

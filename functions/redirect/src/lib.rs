@@ -2,7 +2,7 @@
 //!
 //! A response redirects only if the link's decisions and the deny-set were read, consistently, at most five seconds
 //! earlier. Lambda freezes a process between requests, so no timer can keep that true: it is checked
-//! on the wall clock, as the last step before each answer.
+//! on the clock, as the last step before each answer.
 
 mod cache;
 mod clicks;
@@ -48,10 +48,14 @@ impl Redirector {
     }
 
     pub fn router(self: &Arc<Self>) -> Router {
-        routes::router(self.clone())
+        shortfuse_web::edge::guard(routes::router(self.clone()), &self.settings)
     }
 
     fn now(&self) -> jiff::Timestamp {
         self.world.clock.now()
+    }
+
+    fn moment(&self) -> shortfuse_core::world::Moment {
+        self.world.clock.moment()
     }
 }

@@ -1,5 +1,8 @@
 //! Reads requests on the short domain.
 
+use axum::response::IntoResponse;
+use shortfuse_core::ids::Code;
+use shortfuse_core::visit::PROBE_PATH;
 use std::sync::Arc;
 
 use axum::{
@@ -25,10 +28,23 @@ use crate::{Redirector, render};
 pub fn router(redirector: Arc<Redirector>) -> Router {
     Router::new()
         .route("/-/continue", post(go_on).layer(DefaultBodyLimit::max(4096)))
+        .route(PROBE_PATH, get(probe))
         .route("/", get(follow))
         .route("/{*code}", get(follow))
         .method_not_allowed_fallback(async || render::wrong_method())
         .with_state(redirector)
+}
+
+/// Makes the reads of a visit, in this region alone.
+async fn probe(State(redirector): State<Arc<Redirector>>) -> Response {
+    let Some(key) = Code::parse(PROBE_PATH).map(LinkKey::on_default_domain) else {
+        return render::bad_form();
+    };
+    match futures::try_join!(redirector.store.link(&key), redirector.denied()) {
+        Ok(_) => ([(header::CACHE_CONTROL, "no-store")], redirector.store.region().to_owned())
+            .into_response(),
+        Err(error) => render::unavailable(&error),
+    }
 }
 
 async fn follow(State(redirector): State<Arc<Redirector>>, request: Request) -> Response {
@@ -41,6 +57,7 @@ async fn follow(State(redirector): State<Arc<Redirector>>, request: Request) -> 
         .unwrap_or_default();
     let Client(network) = Client::of(&request.extensions);
     let pause = redirector.scanning_pause(network);
+    let mut failure = None;
     for reading in readings(&path) {
         // A scanner learns nothing new, while its neighbours can still open the links in use.
         let key = LinkKey::on_default_domain(reading.code);
@@ -59,10 +76,12 @@ async fn follow(State(redirector): State<Arc<Redirector>>, request: Request) -> 
         match redirector.visit(&request, &key, intent).await {
             Ok(Some(response)) => return response,
             Ok(None) => {}
+            // A lost region must not hide a link that this one has under the next reading.
+            Err(error) if !redirector.store.is_alone() => failure = Some(error),
             Err(error) => return render::unavailable(&error),
         }
     }
-    missed(&redirector, network, pause)
+    failure.map_or_else(|| missed(&redirector, network, pause), |error| render::unavailable(&error))
 }
 
 fn missed(redirector: &Redirector, network: Network, pause: Option<i64>) -> Response {

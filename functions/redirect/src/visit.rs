@@ -47,13 +47,16 @@ impl Redirector {
                 && !holds_a_click
             {
                 let visit = base62::random(16, self.world.entropy.as_ref());
-                holds_a_click = Box::pin(self.store.spend_click(key, limit, &visit)).await?;
+                let spend = async {
+                    self.store.home(state.link.home).await?.spend_click(key, limit, &visit).await
+                };
+                holds_a_click = Box::pin(spend).await?;
                 if !holds_a_click {
                     self.forget(key);
                     outcome = Outcome::Gone(Status::Exhausted);
                 }
             }
-            let now = self.now();
+            let now = self.moment();
             if cached.is_fresh(now) && denied.is_fresh(now) {
                 let mut response = render::outcome(state, &outcome, intent, self.settings.budget);
                 if let Some(tag) =

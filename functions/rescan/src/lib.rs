@@ -7,6 +7,10 @@ use shortfuse_runtime::{
 };
 use shortfuse_service::Worker;
 
+mod probe;
+
+pub use probe::probe;
+
 #[derive(Deserialize)]
 #[serde(untagged)]
 pub enum Event {
@@ -18,11 +22,17 @@ pub enum Event {
 #[serde(rename_all = "kebab-case")]
 pub enum Task {
     Sweep,
+    Probe,
 }
 
 pub async fn handle(worker: &Worker, event: Event) -> Result<Failures, Error> {
     match event {
         Event::Jobs(batch) => Ok(each_message(batch.records, |job| worker.run(job)).await),
+        // Its failure is a measurement, and not this function's.
+        Event::Scheduled { task: Task::Probe } => {
+            drop(probe(&worker.service.settings().short_url).await);
+            Ok(Failures::default())
+        }
         Event::Scheduled { task: Task::Sweep } => {
             Ok(worker.sweep().await.map(|()| Failures::default())?)
         }

@@ -89,7 +89,7 @@ pub struct Receipt {
     lifts: Option<String>,
     /// The lift that ended this decision everywhere or, in a case, for that link.
     lifted_by: Option<String>,
-    /// The latest deadline of the regions that confirmed.
+    /// The latest of the regions' deadlines, or `null` while one is unconfirmed.
     stops_by: Option<Time>,
     regions: Vec<RegionReceipt>,
     /// Whose audit chain records the decision.
@@ -123,12 +123,28 @@ impl From<(DecisionFile, Option<stats::Observed>)> for Receipt {
 #[derive(Serialize, ToSchema)]
 pub struct RegionReceipt {
     region: String,
-    confirmed_at: Time,
-    stops_by: Time,
+    /// `confirmed`, or `unconfirmed` while the region is out of reach and being tried again.
+    status: &'static str,
+    confirmed_at: Option<Time>,
+    stops_by: Option<Time>,
 }
 
 impl From<DecisionFile> for Receipt {
-    fn from(DecisionFile { decision, lift, confirmations }: DecisionFile) -> Self {
+    fn from(file: DecisionFile) -> Self {
+        let (stops_by, DecisionFile { decision, lift, confirmations, unconfirmed }) =
+            (file.stops_by(), file);
+        let confirmed = confirmations.into_iter().map(|one| RegionReceipt {
+            region: one.region,
+            status: "confirmed",
+            confirmed_at: Some(Time(one.confirmed_at)),
+            stops_by: Some(Time(one.stops_by)),
+        });
+        let unconfirmed = unconfirmed.into_iter().map(|region| RegionReceipt {
+            region,
+            status: "unconfirmed",
+            confirmed_at: None,
+            stops_by: None,
+        });
         Self {
             id: decision.id.to_string(),
             action: match decision.action {
@@ -147,18 +163,8 @@ impl From<DecisionFile> for Receipt {
             evidence: decision.evidence.into_iter().map(Into::into).collect(),
             actor: decision.actor.to_string(),
             at: Time(decision.at),
-            stops_by: confirmations
-                .iter()
-                .map(|confirmation| confirmation.stops_by)
-                .max()
-                .map(Time),
-            regions: (confirmations.into_iter())
-                .map(|one| RegionReceipt {
-                    region: one.region,
-                    confirmed_at: Time(one.confirmed_at),
-                    stops_by: Time(one.stops_by),
-                })
-                .collect(),
+            stops_by: stops_by.map(Time),
+            regions: confirmed.chain(unconfirmed).collect(),
         }
     }
 }

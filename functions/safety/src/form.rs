@@ -28,9 +28,9 @@ struct Fields {
 }
 
 pub fn pages(service: Arc<Service>) -> Router {
-    Router::new()
-        .route("/-/report", get(show).post(submit).layer(DefaultBodyLimit::max(BODY_LIMIT)))
-        .with_state(service)
+    let pages = Router::new()
+        .route("/-/report", get(show).post(submit).layer(DefaultBodyLimit::max(BODY_LIMIT)));
+    shortfuse_web::edge::guard(pages.with_state(service.clone()), service.settings())
 }
 
 async fn show(

@@ -88,11 +88,22 @@ pub struct FeedView {
     succeeded_at: Option<Time>,
     /// Why the last attempt was set aside.
     error: Option<String>,
+    /// Up to ten entries that name one of this deployment's own domains.
+    own_entries: Vec<String>,
 }
 
 impl From<FeedStatus> for FeedView {
     fn from(
-        FeedStatus { name, entries, unreadable, attempted_at, succeeded_at, error, .. }: FeedStatus,
+        FeedStatus {
+            name,
+            entries,
+            unreadable,
+            attempted_at,
+            succeeded_at,
+            error,
+            own_entries,
+            ..
+        }: FeedStatus,
     ) -> Self {
         Self {
             name,
@@ -101,6 +112,7 @@ impl From<FeedStatus> for FeedView {
             attempted_at: Time(attempted_at),
             succeeded_at: succeeded_at.map(Time),
             error,
+            own_entries,
         }
     }
 }

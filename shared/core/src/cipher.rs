@@ -32,6 +32,11 @@ impl Slot {
         (0..Self::COUNT).map(Self)
     }
 
+    /// `None` for the few IDs past the last slot.
+    pub fn of(id: u64) -> Option<Self> {
+        Self::all().nth(usize::try_from(id / Self::SIZE).ok()?)
+    }
+
     pub fn number(self) -> u8 {
         self.0
     }

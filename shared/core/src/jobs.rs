@@ -31,7 +31,15 @@ pub enum Job {
         pattern: Pattern,
         after: Option<String>,
     },
+    /// Write a decision to the regions that have not confirmed it, until all have.
+    Spread {
+        decision: DecisionId,
+    },
     FanOut(FanOut),
+    /// Measure how long a block took, from the clicks that were seen after it.
+    Observe {
+        decision: DecisionId,
+    },
     /// Sum these subjects' days of clicks, each named by its start in Unix seconds.
     SumDays {
         days: Vec<(String, i64)>,
@@ -47,6 +55,9 @@ pub enum Job {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FanOut {
     pub decision: DecisionId,
+    /// Whose index is being searched. A pass goes through every region's, from the primary's.
+    #[serde(default)]
+    pub region: Option<String>,
     pub after: Option<String>,
     /// Marks written by earlier passes, if there were any.
     pub earlier: Option<u64>,
@@ -56,7 +67,7 @@ pub struct FanOut {
 
 impl FanOut {
     pub fn start(decision: DecisionId) -> Self {
-        Self { decision, after: None, earlier: None, marked: 0 }
+        Self { decision, region: None, after: None, earlier: None, marked: 0 }
     }
 }
 

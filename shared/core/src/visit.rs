@@ -9,6 +9,9 @@ use crate::{
     link::{LinkState, Redirect, Status},
 };
 
+/// Answers with the name of a region that could redirect.
+pub const PROBE_PATH: &str = "/.well-known/shortfuse-probe";
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Intent {
     /// Somebody opened the link.

@@ -5,6 +5,29 @@ use jiff::{SignedDuration, Timestamp};
 /// Wall-clock time. `Instant` will not do: it may stand still while Lambda freezes a process.
 pub trait Clock: Send + Sync {
     fn now(&self) -> Timestamp;
+
+    /// Time since some start, on a clock that is never set back but may stand still.
+    fn running_time(&self) -> std::time::Duration {
+        std::time::Duration::ZERO
+    }
+
+    fn moment(&self) -> Moment {
+        Moment { wall: self.now(), running: self.running_time() }
+    }
+}
+
+/// A time on both clocks. A freeze can fool one and a correction the other, so an age must pass on both.
+#[derive(Debug, Clone, Copy)]
+pub struct Moment {
+    pub wall: Timestamp,
+    running: std::time::Duration,
+}
+
+impl Moment {
+    pub fn is_within(self, limit: SignedDuration, now: Self) -> bool {
+        is_within(self.wall, limit, now.wall)
+            && now.running.saturating_sub(self.running) <= limit.unsigned_abs()
+    }
 }
 
 /// A source of bytes that are fit for secrets.

@@ -43,6 +43,25 @@ impl Env {
         self.optional(name)?.ok_or_else(|| ConfigError::new(name, "must be set"))
     }
 
+    /// The deployment's regions, the base first, and the one that is out of service.
+    pub fn regions(&self, own: &str) -> Result<(Vec<String>, Option<String>), ConfigError> {
+        let list = self.optional("SHORTFUSE_REGIONS")?.unwrap_or_else(|| own.to_owned());
+        let regions: Vec<_> =
+            list.split(',').filter(|name| !name.is_empty()).map(str::to_owned).collect();
+        if regions.iter().filter(|name| *name == own).count() != 1 {
+            return Err(ConfigError::new(
+                "SHORTFUSE_REGIONS",
+                format_args!("must name this region, {own}, once"),
+            ));
+        }
+        match self.optional("SHORTFUSE_LOST_REGION")? {
+            Some(lost) if regions.len() == 1 || !regions.contains(&lost) => {
+                Err(ConfigError::new("SHORTFUSE_LOST_REGION", "must be one of several regions"))
+            }
+            lost => Ok((regions, lost)),
+        }
+    }
+
     pub fn settings(&self) -> Result<Settings, ConfigError> {
         let mut settings = Settings::new(self.required("SHORTFUSE_SHORT_URL")?);
         if let Some(seconds) = self.optional("SHORTFUSE_EDGE_TTL")? {
@@ -63,6 +82,8 @@ impl Env {
             settings.oidc =
                 Some(oidc.map_err(|error| ConfigError::new("SHORTFUSE_OIDC_ISSUER", error))?);
         }
+        settings.origin_secret =
+            self.optional::<String>("SHORTFUSE_ORIGIN_SECRET")?.map(Into::into);
         settings.min_bucket = self.optional("SHORTFUSE_MIN_BUCKET")?.unwrap_or(settings.min_bucket);
         settings.suspend_after =
             self.optional("SHORTFUSE_SUSPEND_AFTER")?.unwrap_or(settings.suspend_after);

@@ -48,7 +48,18 @@ impl Function {
             .timeout_config(timeouts(timeout))
             .load()
             .await;
-        let store = Store::new(aws_sdk_dynamodb::Client::new(&aws), &table_prefix, &region);
+        let (regions, lost) = env.regions(&region)?;
+        let own = aws_sdk_dynamodb::Client::new(&aws);
+        let client = |name: &String| {
+            if *name == region {
+                return own.clone();
+            }
+            let config =
+                aws_sdk_dynamodb::config::Builder::from(&aws).region(Region::new(name.clone()));
+            aws_sdk_dynamodb::Client::from_conf(config.build())
+        };
+        let regions = regions.iter().map(|name| (name.clone(), client(name))).collect();
+        let store = Store::new(own, &table_prefix, &region).among(regions, lost);
         Ok(Self { settings: env.settings()?, env, aws, store, metrics })
     }
 

@@ -5,6 +5,7 @@ use shortfuse_core::{
     access::{Caller, Forbidden},
     token::{PlainToken, TOKEN_PREFIX},
 };
+use shortfuse_store::Store;
 
 use crate::{Error, Result, Service};
 
@@ -29,12 +30,15 @@ impl Service {
         let refused = |why: &str| Error::Unauthenticated(format!("the API key {why}"));
         let token = PlainToken::parse(token)
             .ok_or_else(|| refused("is malformed; was it copied whole?"))?;
-        let (owner, key) = try_join!(
-            self.store.owner(&token.owner),
-            self.store.api_key(&token.owner, &token.key)
-        )?;
-        let (owner, key) = owner
-            .zip(key.filter(|key| token.matches(&key.secret)))
+        let token = &token;
+        let read = |store: Store| async move {
+            let (owner, key) =
+                try_join!(store.owner(&token.owner), store.api_key(&token.owner, &token.key))?;
+            Ok(owner.zip(key))
+        };
+        let found = self.store.here_or_at_primary(read).await?;
+        let (owner, key) = found
+            .filter(|(_, key)| token.matches(&key.secret))
             .ok_or_else(|| refused("is not known"))?;
         if key.revoked_at.is_some() {
             Err(refused("was revoked"))

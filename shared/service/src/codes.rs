@@ -3,17 +3,13 @@
 //! Lambda environments are many and short-lived, and what one leaves of a block is lost. So the
 //! first lease is small and each later one twice the size.
 
-use std::{
-    collections::VecDeque,
-    ops::Range,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
-};
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use shortfuse_core::{
-    alias,
-    cipher::{CodeCipher, Slot},
-    ids::Code,
-};
+use shortfuse_core::alias;
+use shortfuse_core::cipher::{CodeCipher, Slot};
+use shortfuse_core::ids::Code;
 use shortfuse_store::{Secret, Store};
 use tokio::sync::OnceCell;
 
@@ -22,10 +18,17 @@ use crate::{Error, Result};
 const FIRST_LEASE: u32 = 16;
 const LARGEST_LEASE: u32 = 1 << 20;
 
+/// Each method takes the store of the new link's home: this region or the primary.
 pub struct Codes {
     store: Store,
     secret: Arc<dyn Secret>,
-    identity: OnceCell<(CodeCipher, Slot)>,
+    cipher: OnceCell<CodeCipher>,
+    own: Supply,
+    primarys: Supply,
+}
+
+#[derive(Default)]
+struct Supply {
     stock: Mutex<Stock>,
     leasing: tokio::sync::Mutex<()>,
 }
@@ -33,6 +36,12 @@ pub struct Codes {
 struct Stock {
     blocks: VecDeque<Range<u64>>,
     next_lease: u32,
+}
+
+impl Default for Stock {
+    fn default() -> Self {
+        Self { blocks: VecDeque::new(), next_lease: FIRST_LEASE }
+    }
 }
 
 impl Stock {
@@ -50,27 +59,39 @@ impl Stock {
 
 impl Codes {
     pub fn new(store: Store, secret: Arc<dyn Secret>) -> Self {
-        let stock = Mutex::new(Stock { blocks: VecDeque::new(), next_lease: FIRST_LEASE });
         Self {
             store,
             secret,
-            identity: OnceCell::new(),
-            stock,
-            leasing: tokio::sync::Mutex::new(()),
+            cipher: OnceCell::new(),
+            own: Supply::default(),
+            primarys: Supply::default(),
         }
     }
 
-    /// This region's slot. Fails if the key is not the one that the tables were first used with.
-    pub async fn slot(&self) -> Result<Slot> {
-        Ok(self.identity().await?.1)
+    /// Fails if the key is not the one that the tables were first used with.
+    pub async fn slot(&self, home: &Store) -> Result<Slot> {
+        self.cipher().await?;
+        Ok(home.slot().await?)
     }
 
-    pub async fn next(&self) -> Result<Code> {
-        let (cipher, _) = self.identity().await?;
+    /// Where a chosen code is claimed: in the region that could generate it, or else the primary.
+    pub(crate) async fn home_of(&self, code: &Code) -> Result<Store> {
+        if self.store.is_alone() {
+            return Ok(self.store.clone());
+        }
+        self.slot(&self.store.primary()).await?;
+        Ok(match self.cipher().await?.id(code).and_then(Slot::of) {
+            Some(slot) => self.store.home(slot).await?,
+            None => self.store.primary(),
+        })
+    }
+
+    pub async fn next(&self, home: &Store) -> Result<Code> {
+        let (cipher, supply) = (self.cipher().await?, self.supply(home));
         loop {
-            let Some(id) = self.stock().take() else {
-                let _alone = self.leasing.lock().await;
-                self.lease_if_low().await?;
+            let Some(id) = supply.stock().take() else {
+                let _alone = supply.leasing.lock().await;
+                self.lease_if_low(home).await?;
                 continue;
             };
             let code = cipher.code(id).map_err(|error| Error::Unavailable(error.to_string()))?;
@@ -82,9 +103,9 @@ impl Codes {
 
     /// Leases the next block before this one runs out. No timer runs between Lambda requests, so a
     /// create calls this beside its other reads. A failure waits for the next create.
-    pub async fn top_up(&self) {
-        if let Ok(_alone) = self.leasing.try_lock()
-            && let Err(error) = self.lease_if_low().await
+    pub async fn top_up(&self, home: &Store) {
+        if let Ok(_alone) = self.supply(home).leasing.try_lock()
+            && let Err(error) = self.lease_if_low(home).await
         {
             tracing::warn!(%error, "could not lease IDs ahead of need");
         }
@@ -92,26 +113,27 @@ impl Codes {
 
     /// Gives up the blocks in hand. After a restore has set the counter back, a few ever larger
     /// leases carry it past the codes in use.
-    pub(crate) fn discard_stock(&self) {
-        let mut stock = self.stock();
+    pub(crate) fn discard_stock(&self, home: &Store) {
+        let mut stock = self.supply(home).stock();
         stock.blocks.clear();
         stock.next_lease = stock.next_lease.saturating_mul(4).min(LARGEST_LEASE);
     }
 
-    async fn lease_if_low(&self) -> Result<()> {
+    async fn lease_if_low(&self, home: &Store) -> Result<()> {
+        let supply = self.supply(home);
         let Some(count) =
-            Some(self.stock()).filter(|stock| stock.is_low()).map(|stock| stock.next_lease)
+            Some(supply.stock()).filter(|stock| stock.is_low()).map(|stock| stock.next_lease)
         else {
             return Ok(());
         };
-        let block = self.store.lease_ids(self.slot().await?, count).await?;
-        let mut stock = self.stock();
+        let block = home.lease_ids(self.slot(home).await?, count).await?;
+        let mut stock = supply.stock();
         stock.blocks.push_back(block);
         stock.next_lease = (count * 2).min(LARGEST_LEASE);
         Ok(())
     }
 
-    async fn identity(&self) -> Result<&(CodeCipher, Slot)> {
+    async fn cipher(&self) -> Result<&CodeCipher> {
         let load = || async {
             let cipher = CodeCipher::new(&self.secret.fetch().await?)
                 .map_err(|error| Error::Unavailable(error.to_string()))?;
@@ -119,11 +141,17 @@ impl Codes {
                 let cause = "the code key is not the one that these tables were first used with: put the original back";
                 return Err(Error::Unavailable(cause.to_owned()));
             }
-            Ok((cipher, self.store.claim_slot(self.store.region()).await?))
+            Ok(cipher)
         };
-        self.identity.get_or_try_init(load).await
+        self.cipher.get_or_try_init(load).await
     }
 
+    fn supply(&self, home: &Store) -> &Supply {
+        if home.region() == self.store.region() { &self.own } else { &self.primarys }
+    }
+}
+
+impl Supply {
     fn stock(&self) -> MutexGuard<'_, Stock> {
         self.stock.lock().unwrap_or_else(PoisonError::into_inner)
     }

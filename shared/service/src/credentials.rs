@@ -89,15 +89,22 @@ impl Service {
     pub async fn revoke_key(&self, caller: &Caller, owner: &str, id: &str) -> Result<()> {
         let owner = self.owner_in_reach(caller, owner, Scope::AccountWrite).await?.id;
         let id = KeyId::parse(id).ok_or(Error::NotFound("key"))?;
-        self.audited(owner.as_str(), || async {
-            let key = self.store.api_key(&owner, &id).await?.ok_or(Error::NotFound("key"))?;
-            require_rights_over(caller, &key.granted_scopes())?;
-            let mut change = Change::default();
-            change.replace(&key, &ApiKey { revoked_at: Some(self.now()), ..key.clone() });
-            let event = Event::new("key.revoked", &caller.actor, self.now(), json!({ "key": id }));
-            Ok(((), key.revoked_at.is_none().then_some((change, event))))
-        })
-        .await
+        self.at_primary()
+            .audited(owner.as_str(), || async {
+                let key = self
+                    .store
+                    .primary()
+                    .api_key(&owner, &id)
+                    .await?
+                    .ok_or(Error::NotFound("key"))?;
+                require_rights_over(caller, &key.granted_scopes())?;
+                let mut change = Change::default();
+                change.replace(&key, &ApiKey { revoked_at: Some(self.now()), ..key.clone() });
+                let event =
+                    Event::new("key.revoked", &caller.actor, self.now(), json!({ "key": id }));
+                Ok(((), key.revoked_at.is_none().then_some((change, event))))
+            })
+            .await
     }
 
     pub async fn add_member(&self, caller: &Caller, owner: &str, new: NewMember) -> Result<Member> {
@@ -116,21 +123,26 @@ impl Service {
             role: new.role,
             created_at: self.now(),
         };
-        self.audited(member.owner.as_str(), || async {
-            let memberships = self.store.memberships(&member.issuer, &member.subject).await?;
-            if let Some(existing) =
-                memberships.iter().find(|existing| existing.owner == member.owner)
-            {
-                return Err(Error::Conflict(format!(
-                    "this subject is already the member {}",
-                    existing.id
-                )));
-            }
-            let mut change = Change::default();
-            change.add_member(&member);
-            Ok((member.clone(), Some((change, self.member_event("member.added", caller, &member)))))
-        })
-        .await
+        self.at_primary()
+            .audited(member.owner.as_str(), || async {
+                let memberships =
+                    self.store.primary().memberships(&member.issuer, &member.subject).await?;
+                if let Some(existing) =
+                    memberships.iter().find(|existing| existing.owner == member.owner)
+                {
+                    return Err(Error::Conflict(format!(
+                        "this subject is already the member {}",
+                        existing.id
+                    )));
+                }
+                let mut change = Change::default();
+                change.add_member(&member);
+                Ok((
+                    member.clone(),
+                    Some((change, self.member_event("member.added", caller, &member))),
+                ))
+            })
+            .await
     }
 
     pub async fn members(
@@ -146,14 +158,20 @@ impl Service {
     pub async fn remove_member(&self, caller: &Caller, owner: &str, id: &str) -> Result<()> {
         let owner = self.owner_in_reach(caller, owner, Scope::AccountWrite).await?.id;
         let id = MemberId::parse(id).ok_or(Error::NotFound("member"))?;
-        self.audited(owner.as_str(), || async {
-            let member = self.store.member(&owner, &id).await?.ok_or(Error::NotFound("member"))?;
-            require_rights_over(caller, member.role.scopes())?;
-            let mut change = Change::default();
-            change.remove_member(&member);
-            Ok(((), Some((change, self.member_event("member.removed", caller, &member)))))
-        })
-        .await
+        self.at_primary()
+            .audited(owner.as_str(), || async {
+                let member = self
+                    .store
+                    .primary()
+                    .member(&owner, &id)
+                    .await?
+                    .ok_or(Error::NotFound("member"))?;
+                require_rights_over(caller, member.role.scopes())?;
+                let mut change = Change::default();
+                change.remove_member(&member);
+                Ok(((), Some((change, self.member_event("member.removed", caller, &member)))))
+            })
+            .await
     }
 
     fn draft_key(&self, owner: OwnerId, new: NewKey) -> Result<IssuedKey, Invalid> {
@@ -192,15 +210,19 @@ impl Service {
     async fn store_key(&self, actor: &Actor, issued: IssuedKey) -> Result<IssuedKey> {
         let key = &issued.key;
         let details = json!({ "key": key.id, "name": key.name, "role": key.role, "scopes": key.scopes, "expires_at": key.expires_at });
-        self.audited(key.owner.as_str(), || async {
-            let mut change = Change::default();
-            change.insert(key);
-            Ok((
-                (),
-                Some((change, Event::new("key.created", actor, key.created_at, details.clone()))),
-            ))
-        })
-        .await?;
+        self.at_primary()
+            .audited(key.owner.as_str(), || async {
+                let mut change = Change::default();
+                change.insert(key);
+                Ok((
+                    (),
+                    Some((
+                        change,
+                        Event::new("key.created", actor, key.created_at, details.clone()),
+                    )),
+                ))
+            })
+            .await?;
         Ok(issued)
     }
 

@@ -1,5 +1,6 @@
-//! A process's copy of the deny-set.
+//! A process's copy of each region's deny-set.
 
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use jiff::{SignedDuration, Timestamp};
@@ -21,12 +22,13 @@ struct Copy {
 }
 
 #[derive(Default)]
-pub struct DenyReader(Mutex<Option<Copy>>);
+pub struct DenyReader(Mutex<HashMap<String, Copy>>);
 
 impl DenyReader {
     /// The deny-set as of `now`. While it is unchanged, this costs one small read.
     pub async fn read(&self, store: &Store, now: Timestamp) -> Result<Arc<DenySet>> {
-        let known = self.0.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let known =
+            self.0.lock().unwrap_or_else(PoisonError::into_inner).get(store.region()).cloned();
         if let Some(copy) = &known
             && copy.pulled_at.duration_since(copy.first_seen) >= SETTLING
             && is_within(copy.pulled_at, SETTLED_FOR, now)
@@ -39,8 +41,11 @@ impl DenyReader {
             .filter(|copy| copy.version == version)
             .map_or(now, |copy| copy.first_seen.min(now));
         let set = Arc::new(DenySet::of(entries));
-        *self.0.lock().unwrap_or_else(PoisonError::into_inner) =
-            Some(Copy { set: set.clone(), version, first_seen, pulled_at: now });
+        let copy = Copy { set: set.clone(), version, first_seen, pulled_at: now };
+        self.0
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .insert(store.region().to_owned(), copy);
         Ok(set)
     }
 }

@@ -10,6 +10,7 @@ pub mod links;
 mod oidc;
 mod owners;
 mod rate_limit;
+mod regions;
 pub mod safety;
 mod screen;
 mod settings;
@@ -39,38 +40,41 @@ use std::sync::Arc;
 /// How often an operation starts over when its subject changed under it.
 const RACE_ATTEMPTS: usize = 8;
 
+#[derive(Clone)]
 pub struct Service {
+    /// The tables that operations work on: this region's, or those of their subject's home.
     store: Store,
-    settings: Settings,
+    /// Always this region's, where rate limits are counted.
+    local: Store,
+    settings: Arc<Settings>,
     world: World,
-    oidc: Option<oidc::Verifier>,
-    sources: Vec<Arc<dyn Source>>,
-    deny: DenyReader,
+    oidc: Option<Arc<oidc::Verifier>>,
+    sources: Arc<[Arc<dyn Source>]>,
+    deny: Arc<DenyReader>,
     /// Sites that this process knows the store to have.
-    known_sites: Cache<Site, ()>,
+    known_sites: Arc<Cache<Site, ()>>,
     /// Quotas that this process knows to be spent, each with the end of its window.
-    spent_quotas: Cache<Quota, i64>,
+    spent_quotas: Arc<Cache<Quota, i64>>,
 }
 
 impl Service {
     pub fn new(store: Store, settings: Settings, world: World) -> Self {
-        let oidc = settings.oidc.clone().map(oidc::Verifier::new);
-        let (known_sites, spent_quotas) = (Cache::new(4096), Cache::new(1024));
         Self {
+            oidc: settings.oidc.clone().map(|oidc| Arc::new(oidc::Verifier::new(oidc))),
+            local: store.clone(),
             store,
-            settings,
+            settings: Arc::new(settings),
             world,
-            oidc,
-            sources: Vec::new(),
-            deny: DenyReader::default(),
-            known_sites,
-            spent_quotas,
+            sources: Arc::default(),
+            deny: Arc::default(),
+            known_sites: Arc::new(Cache::new(4096)),
+            spent_quotas: Arc::new(Cache::new(1024)),
         }
     }
 
     /// Without any source, only the block list is checked.
     pub fn with_sources(self, sources: Vec<Arc<dyn Source>>) -> Self {
-        Self { sources, ..self }
+        Self { sources: sources.into(), ..self }
     }
 
     pub fn settings(&self) -> &Settings {

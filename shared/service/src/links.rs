@@ -35,7 +35,15 @@ impl Service {
 
     pub async fn link(&self, caller: &Caller, key: &LinkKey) -> Result<LinkState> {
         caller.require(Scope::LinksRead)?;
-        self.own_link(caller, key).await
+        let here = self.own_link(caller, key).await?;
+        let home = self.at_home(&here.link).await?;
+        if home.store.region() == self.store.region() {
+            return Ok(here);
+        }
+        // Its home has the latest edit, and this region may have the latest block.
+        let Ok(mut state) = home.own_link(caller, key).await else { return Ok(here) };
+        state.add_decisions(here.decisions);
+        Ok(state)
     }
 
     /// Newest first: either the links that can still be restored, or all the rest.
@@ -77,6 +85,10 @@ impl Service {
             .await?
             .filter(|state| state.link.owner == caller.owner.id)
             .ok_or(Error::NotFound("link"))
+    }
+
+    pub(crate) async fn own_hosts(&self) -> Result<Vec<String>> {
+        Ok(vec![self.settings.short_url.base().host().to_owned()])
     }
 
     fn domain(&self, id_or_host: Option<&str>) -> Result<DomainId, Invalid> {

@@ -61,18 +61,20 @@ impl Service {
             auto_suspend: true,
             created_at,
         })?;
-        self.audited(owner.id.as_str(), || async {
-            if let Some(existing) = self.store.owner(&owner.id).await? {
-                return Ok((existing, None));
-            }
-            let mut change = Change::default();
-            change.insert(&owner);
-            Ok((
-                owner.clone(),
-                Some((change, Event::new("owner.created", actor, created_at, details(&owner)))),
-            ))
-        })
-        .await
+        let primary = self.at_primary();
+        primary
+            .audited(owner.id.as_str(), || async {
+                if let Some(existing) = primary.store.owner(&owner.id).await? {
+                    return Ok((existing, None));
+                }
+                let mut change = Change::default();
+                change.insert(&owner);
+                Ok((
+                    owner.clone(),
+                    Some((change, Event::new("owner.created", actor, created_at, details(&owner)))),
+                ))
+            })
+            .await
     }
 
     pub async fn owner(&self, caller: &Caller, id: &str) -> Result<Owner> {
@@ -103,8 +105,8 @@ impl Service {
         patch: OwnerPatch,
         may_move_email: bool,
     ) -> Result<Owner> {
-        self.audited(id.as_str(), || async {
-            let old = self.store.owner(id).await?.ok_or(Error::NotFound("owner"))?;
+        let primary = self.at_primary();
+        primary.audited(id.as_str(), || async { let old = primary.store.owner(id).await?.ok_or(Error::NotFound("owner"))?;
             let (patch, kept) = (patch.clone(), old.clone());
             let new = checked(Owner {
                 name: patch.name.unwrap_or(kept.name),
@@ -144,7 +146,13 @@ impl Service {
         let id = OwnerId::parse(id)
             .filter(|_| caller.has(Scope::Admin))
             .ok_or(Error::NotFound("owner"))?;
-        self.store.owner(&id).await?.ok_or(Error::NotFound("owner"))
+        self.known_owner(&id).await
+    }
+
+    pub(crate) async fn known_owner(&self, id: &OwnerId) -> Result<Owner> {
+        let owner =
+            self.store.here_or_at_primary(|store| async move { store.owner(id).await }).await?;
+        owner.ok_or(Error::NotFound("owner"))
     }
 }
 

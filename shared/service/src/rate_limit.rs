@@ -1,4 +1,4 @@
-//! Rate limits, counted in the store so that all Lambda environments share them.
+//! Rate limits, counted in the store so that all of a region's Lambda environments share them.
 
 use futures::future::{join_all, try_join_all};
 use shortfuse_core::{account::Owner, destination::Destination, limits::Quota, network::Network};
@@ -43,7 +43,7 @@ impl Service {
     pub(crate) async fn charge(&self, quotas: &[Quota]) -> Result<()> {
         let now = self.now();
         let counts =
-            try_join_all(quotas.iter().map(|quota| self.store.count(quota, 1, now))).await?;
+            try_join_all(quotas.iter().map(|quota| self.local.count(quota, 1, now))).await?;
         let (passed, within): (Vec<_>, Vec<_>) =
             quotas.iter().zip(counts).partition(|(quota, count)| *count > quota.limit.into());
         let Some((quota, _)) = passed.into_iter().max_by_key(|(quota, _)| quota.window_end(now))
@@ -52,7 +52,7 @@ impl Service {
         };
 
         // Else a refused account could use up its neighbours' share. A refund that fails errs on the strict side.
-        join_all(within.into_iter().map(|(quota, _)| self.store.count(quota, -1, now))).await;
+        join_all(within.into_iter().map(|(quota, _)| self.local.count(quota, -1, now))).await;
         self.spent_quotas.insert(quota.clone(), quota.window_end(now));
         Err(refusal(quota, now))
     }

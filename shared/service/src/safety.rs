@@ -1,6 +1,7 @@
 //! Trust and safety: hear, judge, kill, prove, appeal.
 
 mod case;
+mod confirm;
 mod decide;
 mod lists;
 mod reviews;

@@ -23,6 +23,8 @@ pub struct Settings {
     pub suspend_after: usize,
     /// Owners see smaller numbers of people only as "fewer than" this.
     pub min_bucket: u64,
+    /// When set, the short domain answers only the edge that sends it.
+    pub origin_secret: Option<secrecy::SecretString>,
 }
 
 impl Settings {
@@ -36,6 +38,7 @@ impl Settings {
             reputation_timeout: Duration::from_millis(200),
             suspend_after: 5,
             min_bucket: 10,
+            origin_secret: None,
         }
     }
 }

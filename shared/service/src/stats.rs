@@ -91,12 +91,10 @@ impl Service {
     }
 
     pub(crate) async fn live(&self, key: &LinkKey) -> Result<Live> {
-        let now = self.now();
+        let (clicks, now) = (self.store.base(), self.now());
         let second = now.as_second();
-        let rows = self
-            .store
-            .hour_rows(&Subject::link(key), floor(second - DAY, HOUR)..second + HOUR)
-            .await?;
+        let rows =
+            clicks.hour_rows(&Subject::link(key), floor(second - DAY, HOUR)..second + HOUR).await?;
         let by_minute = || {
             rows.iter().flat_map(|row| {
                 row.minutes.0.iter().map(|(minute, counts)| (row.key.hour + minute * 60, counts))
@@ -147,18 +145,17 @@ impl Service {
                 (links.items.iter().map(Subject::link).collect(), links.next.is_some())
             }
         };
-        let blocked = block.at.as_millisecond();
+        let (clicks, blocked) = (self.store.base(), block.at.as_millisecond());
         let end = file
             .lift
             .as_ref()
             .map_or(i64::MAX, |lift| lift.at.as_millisecond())
             .min(blocked + DAY * 1000);
         let hours = floor(blocked / 1000 - DAY, HOUR)..end / 1000 + 1;
-        let rows = try_join_all(
-            subjects.iter().map(|subject| self.store.hour_rows(subject, hours.clone())),
-        )
-        .await?
-        .concat();
+        let rows =
+            try_join_all(subjects.iter().map(|subject| clicks.hour_rows(subject, hours.clone())))
+                .await?
+                .concat();
 
         // A busy row is kept to the second, so the lift's own second may hold redirects from after it.
         let end = if file.lift.is_some() && end > blocked + 1000 { end - end % 1000 } else { end };
@@ -182,12 +179,12 @@ impl Service {
     }
 
     async fn summed_until(&self) -> Result<i64> {
-        Ok(self.store.summed_until().await?.second)
+        Ok(self.store.base().summed_until().await?.second)
     }
 
     async fn sum(&self, subject: &Subject, buckets: Buckets, summed_until: i64) -> Result<Report> {
         let (days, [before, after]) = buckets.plan(summed_until);
-        let store = &self.store;
+        let store = self.store.base();
         let (mut days, mut hours, later) = try_join!(
             store.day_rows(subject, days),
             store.hour_rows(subject, before.clone()),

@@ -5,6 +5,7 @@ mod days;
 mod fan_out;
 mod feeds;
 mod offenders;
+mod spread;
 mod tend;
 
 use std::sync::Arc;
@@ -33,20 +34,22 @@ impl Worker {
     /// Runs every minute.
     pub async fn sweep(&self) -> Result<()> {
         let (store, now) = (&self.service.store, self.service.now());
-        let home = store.claim_slot(store.region()).await?;
         self.sweep_feeds().await?;
-        self.queue_all(
-            |page| async move { store.due_links(home, now, &page).await },
-            |links| Job::Tend { links },
-        )
-        .await?;
-        self.queue_all(
-            |page| async move { store.clicked_links(home, now, &page).await },
-            |links| Job::Wake { links },
-        )
-        .await?;
-
-        self.sweep_days().await?;
+        for home in store.slots_at_home().await? {
+            self.queue_all(
+                |page| async move { store.due_links(home, now, &page).await },
+                |links| Job::Tend { links },
+            )
+            .await?;
+            self.queue_all(
+                |page| async move { store.clicked_links(home, now, &page).await },
+                |links| Job::Wake { links },
+            )
+            .await?;
+        }
+        if store.base().region() == store.region() {
+            self.sweep_days().await?;
+        }
 
         let waited = store
             .oldest_review(now)
@@ -70,7 +73,9 @@ impl Worker {
                 each(days.into_iter().map(|(subject, day)| self.sum_day(Subject(subject), day)))
                     .await
             }
+            Job::Spread { decision } => self.spread(decision).await,
             Job::FanOut(page) => self.fan_out(page).await,
+            Job::Observe { decision } => self.observe(&decision).await,
             Job::Blocked { link, decision } => self.after_block(&link, &decision).await,
         }
     }

@@ -61,6 +61,9 @@ pub struct Confirmation {
     pub region: String,
     pub confirmed_at: Timestamp,
     pub stops_by: Timestamp,
+    /// The other regions that were in service when it was confirmed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub others: Vec<String>,
 }
 codec!("confirmation": Confirmation as Confirmation);
 
@@ -77,6 +80,19 @@ pub struct DecisionFile {
     pub decision: Decision,
     pub lift: Option<Decision>,
     pub confirmations: Vec<Confirmation>,
+    /// Regions in service that the decision is not known to have reached.
+    pub unconfirmed: Vec<String>,
+}
+
+impl DecisionFile {
+    /// `None` until every region has confirmed: nothing else may be promised.
+    pub fn stops_by(&self) -> Option<Timestamp> {
+        self.confirmations
+            .iter()
+            .map(|one| one.stops_by)
+            .max()
+            .filter(|_| self.unconfirmed.is_empty())
+    }
 }
 
 fn target_id(target: &Target) -> String {
@@ -104,6 +120,24 @@ impl Stored for Standing {
 
     fn index_entries(&self) -> Vec<Entry> {
         vec![Entry::new(Index::Group, "block-list", sortable(self.decision.at))]
+    }
+}
+
+/// Outranks a [`Standing`] that a late write to another region brings back.
+#[derive(Serialize, Deserialize)]
+struct Ended {
+    target: Target,
+    decision: DecisionId,
+}
+codec!("ended decision": Ended as Ended);
+
+const ENDED: &str = "ended#";
+
+impl Stored for Ended {
+    const TABLE: Table = Table::Safety;
+
+    fn key(&self) -> Key {
+        Key::new(format!("target#{}", target_id(&self.target)), format!("{ENDED}{}", self.decision))
     }
 }
 
@@ -147,10 +181,18 @@ pub struct Listed {
 impl Change {
     /// Records a decision and puts it into force: beside its link, or in the deny-set and block list.
     pub fn decide(&mut self, region: &str, decision: &Decision) -> &mut Self {
-        match &decision.target {
-            Target::Link(link) => self.mark(link, decision, decision.at),
-            _ if decision.lifts().is_some() => self.deny(region, decision),
-            _ => self.deny(region, decision).put(&Standing { decision: decision.clone() }),
+        match (&decision.target, decision.lifts()) {
+            (Target::Link(link), _) => self.mark(link, decision, decision.at),
+            (_, None) => self.deny(region, decision).put(&Standing { decision: decision.clone() }),
+            (target, Some(id)) => {
+                // Only its ID and target make the keys of what is removed.
+                let lifted = Decision { id: id.clone(), ..decision.clone() };
+                (self.put(&Lifted { lifted: id.clone(), lift: decision.clone() }))
+                    .put(&Ended { target: target.clone(), decision: id.clone() })
+                    .drop_entry(&lifted)
+                    .delete(&Standing { decision: lifted })
+                    .deny(region, decision)
+            }
         }
         .put(decision)
     }
@@ -158,12 +200,10 @@ impl Change {
     /// Like [`decide`](Self::decide), for a lift of `lifted`. A lift for one link leaves a wide
     /// decision standing for the rest.
     pub fn lift(&mut self, region: &str, lifted: &Decision, lift: &Decision) -> &mut Self {
-        if lift.target == lifted.target {
+        if lift.target == lifted.target && !lift.is_wide() {
             self.put(&Lifted { lifted: lifted.id.clone(), lift: lift.clone() });
         }
-        if lift.is_wide() {
-            self.drop_entry(lifted).delete(&Standing { decision: lifted.clone() });
-        }
+
         self.decide(region, lift)
     }
 }
@@ -179,7 +219,23 @@ impl Store {
                 _ => {}
             }
         }
-        Ok(decision.map(|decision| DecisionFile { decision, lift, confirmations }))
+        Ok(decision.map(|decision| self.decision_file(decision, lift, confirmations)))
+    }
+
+    /// A region that joined later got the decision with its copy of the tables, and is not listed.
+    pub fn decision_file(
+        &self,
+        decision: Decision,
+        lift: Option<Decision>,
+        confirmations: Vec<Confirmation>,
+    ) -> DecisionFile {
+        let is_awaited = |region: &String| {
+            confirmations.iter().all(|one| one.region != *region)
+                && (confirmations.is_empty()
+                    || confirmations.iter().any(|one| one.others.contains(region)))
+        };
+        let unconfirmed = self.everywhere().map(|store| store.region).filter(is_awaited).collect();
+        DecisionFile { decision, lift, confirmations, unconfirmed }
     }
 
     pub async fn decision_files(&self, decisions: &[Decision]) -> Result<Vec<DecisionFile>> {
@@ -214,16 +270,18 @@ impl Store {
         let query = |target| {
             every_page(self.partition(Table::Safety, &format!("target#{}", target_id(target)), ""))
         };
-        let mut listed = Listed::default();
+        let (mut listed, mut ended) = (Listed::default(), Vec::new());
         for item in try_join_all(targets.iter().map(query)).await?.into_iter().flatten() {
             match text_of(&item, "sk") {
                 Some(ALLOW) => listed.is_allowed = true,
+                Some(sk) if sk.starts_with(ENDED) => ended.push(decode::<Ended>(item)?.decision),
                 Some(sk) if DecisionId::parse(sk).is_some() => {
                     listed.decisions.push(decode::<Standing>(item)?.decision)
                 }
                 _ => {}
             }
         }
+        listed.decisions.retain(|decision| !ended.contains(&decision.id));
         Ok(listed)
     }
 }

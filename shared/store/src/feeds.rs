@@ -64,6 +64,9 @@ pub struct FeedStatus {
     pub attempted_at: Timestamp,
     pub succeeded_at: Option<Timestamp>,
     pub error: Option<String>,
+    /// Some of the entries that name one of this deployment's own domains.
+    #[serde(default)]
+    pub own_entries: Vec<String>,
     pub version: u64,
 }
 codec!("feed status": FeedStatus as FeedStatus);

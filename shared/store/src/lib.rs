@@ -21,6 +21,7 @@ mod mail;
 mod objects;
 mod queue;
 mod read;
+mod regions;
 mod requests;
 mod secrets;
 mod stream;
@@ -57,11 +58,13 @@ pub struct Store {
     client: Client,
     table_prefix: String,
     region: String,
+    regions: std::sync::Arc<regions::Regions>,
 }
 
 impl Store {
     pub fn new(client: Client, table_prefix: &str, region: &str) -> Self {
-        Self { client, table_prefix: table_prefix.to_owned(), region: region.to_owned() }
+        let regions = regions::Regions::new(vec![(region.to_owned(), client.clone())], None);
+        Self { client, table_prefix: table_prefix.to_owned(), region: region.to_owned(), regions }
     }
 
     pub fn region(&self) -> &str {

@@ -4,6 +4,7 @@ pub(crate) mod form;
 mod search;
 
 use futures::future::try_join_all;
+use futures::stream::{FuturesUnordered, StreamExt};
 use shortfuse_core::{
     canonical::Canonical,
     decision::Decision,
@@ -93,6 +94,35 @@ impl Site {
 impl Store {
     /// A link and its decisions, from one consistent query. Its spent clicks are not read.
     pub async fn link(&self, key: &LinkKey) -> Result<Option<LinkState>> {
+        let (link, decisions) = self.link_partition(key).await?;
+        Ok(link.map(|link| LinkState { link, decisions, clicks_spent: 0 }))
+    }
+
+    /// Like [`link`](Self::link), but a link that has not been replicated yet is fetched from the
+    /// region that has it. All are asked, since finding a code's home would take the code key.
+    async fn link_anywhere(&self, key: &LinkKey) -> Result<Option<LinkState>> {
+        let (link, decisions) = self.link_partition(key).await?;
+        if let Some(link) = link {
+            return Ok(Some(LinkState { link, decisions, clicks_spent: 0 }));
+        }
+        let mut answers: FuturesUnordered<_> =
+            self.elsewhere().map(|other| async move { other.link(key).await }).collect();
+        let mut absence = Ok(None);
+        while let Some(answer) = answers.next().await {
+            match answer {
+                Ok(Some(mut state)) => {
+                    // A block can get here before its link does.
+                    state.add_decisions(decisions);
+                    return Ok(Some(state));
+                }
+                Ok(None) => {}
+                Err(error) => absence = Err(error),
+            }
+        }
+        absence
+    }
+
+    async fn link_partition(&self, key: &LinkKey) -> Result<(Option<Link>, Vec<Decision>)> {
         let (mut link, mut decisions) = (None, Vec::<Decision>::new());
         for item in every_page(self.partition(Table::Links, &partition(key), "")).await? {
             match text_of(&item, "sk") {
@@ -103,12 +133,12 @@ impl Store {
                 _ => {}
             }
         }
-        Ok(link.map(|link| LinkState { link, decisions, clicks_spent: 0 }))
+        Ok((link, decisions))
     }
 
     /// A link with all that its status depends on.
     pub async fn link_state(&self, key: &LinkKey) -> Result<Option<LinkState>> {
-        let mut state = self.link(key).await?;
+        let mut state = self.link_anywhere(key).await?;
         if let Some(state) = state.as_mut().filter(|state| state.link.options.click_limit.is_some())
         {
             state.clicks_spent = self.clicks_spent(key).await?;

@@ -107,7 +107,6 @@ pub(crate) async fn first_page(query: QueryFluentBuilder, limit: usize) -> Resul
 /// Waits a random, growing time before any attempt but the first.
 pub(crate) async fn back_off(attempt: u32) {
     if attempt > 0 {
-        tokio::time::sleep(Duration::from_millis(rand::random_range(1..=10 << attempt.min(5))))
-            .await;
+        tokio::time::sleep(Duration::from_millis(fastrand::u64(1..=10 << attempt.min(5)))).await;
     }
 }

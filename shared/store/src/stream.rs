@@ -43,7 +43,7 @@ impl ClickStream for KinesisStream {
         for line in &lines {
             // A random key spreads a viral link over all shards.
             let entry = PutRecordsRequestEntry::builder()
-                .partition_key(rand::random::<u32>().to_string())
+                .partition_key(fastrand::u32(..).to_string())
                 .data(Blob::new(line.as_bytes()));
             request =
                 request.records(entry.build().map_err(|error| StoreError::format("click", error))?);

@@ -94,6 +94,16 @@ impl Table {
         }
     }
 
+    /// Whether every region has a replica. The others are one region's own.
+    pub fn is_global(self) -> bool {
+        !matches!(self, Self::Requests | Self::Limits | Self::Feeds | Self::Clicks)
+    }
+
+    /// Whether it outlives its stack and is backed up.
+    pub fn is_lasting(self) -> bool {
+        self.is_global() || self == Self::Clicks
+    }
+
     /// Whether the service reads this table's stream.
     pub fn is_streamed(self) -> bool {
         self == Self::Audit

@@ -67,12 +67,29 @@ impl Service {
         idempotency: Option<&Idempotency>,
     ) -> Result<Created> {
         caller.require(Scope::LinksWrite)?;
+        let home = match new.alias.as_deref().and_then(Code::parse) {
+            Some(alias) => codes.home_of(&alias).await?,
+            // A retry or a twin may come to any region, so all must be settled in one.
+            None if new.dedupe || idempotency.is_some() => self.store.primary(),
+            None => self.store.clone(),
+        };
+        self.at(home).create_at_home(codes, caller, network, new, idempotency).await
+    }
+
+    async fn create_at_home(
+        &self,
+        codes: &Codes,
+        caller: &Caller,
+        network: Network,
+        new: NewLink,
+        idempotency: Option<&Idempotency>,
+    ) -> Result<Created> {
         let checks = async {
             let draft = self.draft(caller, new)?;
             self.refuse_if_known_limited(&caller.owner, network, &draft.destination)?;
             let top_up = async {
                 if draft.alias.is_none() {
-                    codes.top_up().await;
+                    codes.top_up(&self.store).await;
                 }
             };
             let (allowed, screening, twin, ()) = join!(
@@ -126,7 +143,7 @@ impl Service {
                 metrics::counter!("CodeConflicts").increment(1);
                 // One conflict is an alias in the way. More mean that the counter was set back.
                 if attempt > 0 {
-                    codes.discard_stock();
+                    codes.discard_stock(&self.store);
                 }
             }
         }
@@ -155,13 +172,13 @@ impl Service {
         let Caller { owner, actor, .. } = draft.caller;
         let code = match &draft.alias {
             Some(alias) => alias.clone(),
-            None => codes.next().await?,
+            None => codes.next(&self.store).await?,
         };
         let key = LinkKey { domain: draft.domain.clone(), code };
         let mut link = Link::new(
             key,
             owner.id.clone(),
-            codes.slot().await?,
+            codes.slot(&self.store).await?,
             draft.destination.clone(),
             draft.options.clone(),
             now,

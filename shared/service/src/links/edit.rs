@@ -25,6 +25,17 @@ impl Service {
         revisions: Option<&[u64]>,
     ) -> Result<LinkState> {
         caller.require(Scope::LinksWrite)?;
+        self.at_home_of(key).await?.edit_at_home(caller, network, key, edit, revisions).await
+    }
+
+    async fn edit_at_home(
+        &self,
+        caller: &Caller,
+        network: Network,
+        key: &LinkKey,
+        edit: &Edit,
+        revisions: Option<&[u64]>,
+    ) -> Result<LinkState> {
         for attempt in 0..RACE_ATTEMPTS {
             // The chain comes first: a block on this link that lands after this line refuses the commit.
             let chain = self.store.chain(&key.to_string()).await?;

@@ -46,7 +46,15 @@ impl Service {
     }
 
     pub(crate) async fn first_link(&self, keys: Vec<LinkKey>) -> Result<LinkState> {
-        self.current_links(&keys).await?.into_iter().next().ok_or(Error::NotFound("link"))
+        let mut absence = Error::NotFound("link");
+        for key in &keys {
+            match self.current_link(key).await {
+                Ok(Some(state)) => return Ok(state),
+                Ok(None) => {}
+                Err(error) => absence = error,
+            }
+        }
+        Err(absence)
     }
 
     pub(crate) async fn deny_set(&self) -> Result<Arc<DenySet>> {

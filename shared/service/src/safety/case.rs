@@ -103,7 +103,7 @@ impl Service {
 
     pub(crate) async fn owner_record(&self, id: &OwnerId) -> Result<OwnerRecord> {
         let (owner, suspension, mut strikes) = try_join!(
-            self.store.owner(id).err_into(),
+            self.known_owner(id),
             self.suspension(id),
             self.store.strikes(id).err_into()
         )?;
@@ -117,7 +117,7 @@ impl Service {
             })
         };
         let strikes = strikes.into_iter().map(|strike| (strike.clone(), stands(&strike))).collect();
-        Ok(OwnerRecord { owner: owner.ok_or(Error::NotFound("owner"))?, suspension, strikes })
+        Ok(OwnerRecord { owner, suspension, strikes })
     }
 
     async fn same_host(&self, state: &LinkState) -> Result<(Vec<LinkState>, bool)> {

@@ -13,7 +13,7 @@ use shortfuse_core::{
     pattern::{Pattern, Reach},
     text,
 };
-use shortfuse_store::{Change, Confirmation, DecisionFile, Page, PageRequest, Pardon};
+use shortfuse_store::{Change, DecisionFile, Page, PageRequest, Pardon};
 
 use crate::{Error, Result, Service, stats::Observed};
 
@@ -120,7 +120,9 @@ impl Service {
         } else {
             self.store.decisions(page).await?
         };
-        Ok(Page { items: self.store.decision_files(&page.items).await?, next: page.next })
+        let mut items = self.store.decision_files(&page.items).await?;
+        items.retain(|file| !standing || file.lift.is_none());
+        Ok(Page { items, next: page.next })
     }
 
     pub(crate) fn new_decision(
@@ -187,22 +189,6 @@ impl Service {
         Ok(self.confirm(lift).await)
     }
 
-    /// Call it after the commit: the deadline counts from when every later read sees the decision.
-    pub(crate) async fn confirm(&self, decision: Decision) -> DecisionFile {
-        let (region, confirmed_at) = (self.store.region().to_owned(), self.now());
-        let confirmation = Confirmation {
-            decision: decision.id.clone(),
-            region,
-            confirmed_at,
-            stops_by: self.settings.budget.stops_by(confirmed_at),
-        };
-        if let Err(error) = self.store.put(&confirmation).await {
-            tracing::error!(%error, decision = %decision.id, "a decision is in force, but its receipt was not stored");
-        }
-        metrics::counter!("Decisions").increment(1);
-        DecisionFile { decision, lift: None, confirmations: vec![confirmation] }
-    }
-
     pub(crate) async fn ensure_room(&self, decision: &Decision) -> Result<()> {
         let places = if decision.lifts().is_some() { 2 * MOST_ENTRIES } else { MOST_ENTRIES };
         if decision.is_wide() && self.deny_set().await?.entries().count() >= places {
@@ -231,7 +217,7 @@ impl Service {
             TargetScope::Owner => {
                 let id = OwnerId::parse(new.target.trim())
                     .ok_or_else(|| Invalid::new("target", "must be an owner's ID"))?;
-                Target::Owner(self.store.owner(&id).await?.ok_or(Error::NotFound("owner"))?.id)
+                Target::Owner(self.known_owner(&id).await?.id)
             }
             scope => Target::Destinations(self.pattern(scope, &new.target)?),
         };

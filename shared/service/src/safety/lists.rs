@@ -27,33 +27,43 @@ impl Service {
             actor: caller.actor.clone(),
             at: self.now(),
         };
-        self.audited(SUBJECT, || async {
-            if self.store.allowance(&allowance.id()).await?.is_some() {
-                return Err(Error::Conflict(format!(
-                    "{} is on the allow list already",
-                    allowance.pattern
-                )));
-            }
-            let mut change = Change::default();
-            change.insert(&allowance);
-            Ok((
-                allowance.clone(),
-                Some((change, self.allowance_event("allowance.added", caller, &allowance))),
-            ))
-        })
-        .await
+        self.at_primary()
+            .audited(SUBJECT, || async {
+                if self.store.primary().allowance(&allowance.id()).await?.is_some() {
+                    return Err(Error::Conflict(format!(
+                        "{} is on the allow list already",
+                        allowance.pattern
+                    )));
+                }
+                let mut change = Change::default();
+                change.insert(&allowance);
+                Ok((
+                    allowance.clone(),
+                    Some((change, self.allowance_event("allowance.added", caller, &allowance))),
+                ))
+            })
+            .await
     }
 
     pub async fn disallow(&self, caller: &Caller, id: &str) -> Result<()> {
         caller.require(Scope::SafetyWrite)?;
         let id = Some(id).filter(|id| id.len() == 32).ok_or(Error::NotFound("allowance"))?;
-        self.audited(SUBJECT, || async {
-            let allowance = self.store.allowance(id).await?.ok_or(Error::NotFound("allowance"))?;
-            let mut change = Change::default();
-            change.delete(&allowance);
-            Ok(((), Some((change, self.allowance_event("allowance.removed", caller, &allowance)))))
-        })
-        .await
+        self.at_primary()
+            .audited(SUBJECT, || async {
+                let allowance = self
+                    .store
+                    .primary()
+                    .allowance(id)
+                    .await?
+                    .ok_or(Error::NotFound("allowance"))?;
+                let mut change = Change::default();
+                change.delete(&allowance);
+                Ok((
+                    (),
+                    Some((change, self.allowance_event("allowance.removed", caller, &allowance))),
+                ))
+            })
+            .await
     }
 
     pub async fn allow_list(&self, caller: &Caller, page: &PageRequest) -> Result<Page<Allowance>> {

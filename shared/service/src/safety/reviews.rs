@@ -43,18 +43,18 @@ impl Service {
             )])
             .await?;
         }
-        let link = self.first_link(readings).await?.link.key;
+        let link = self.first_link(readings).await?.link;
+        let (home, link) = (self.store.home(link.home).await?, link.key);
         let submission = self.submission(Queue::Reports, &link, message);
         let reporter = fingerprint(format!("{link} {network}"))[..8].to_owned();
         let reach = self.reach(&link).await;
-        self.store.put(&submission).await?;
+        home.put(&submission).await?;
         metrics::counter!("Reports").increment(1);
         for _ in 0..RACE_ATTEMPTS {
-            let current = self.store.review(Queue::Reports, &link).await?;
+            let current = home.review(Queue::Reports, &link).await?;
             let review =
                 Review::after(current.as_ref(), &submission, Some(reporter.clone()), reach);
-            if self.store.commit(Change::default().save(current.as_ref(), &review)).await?.is_done()
-            {
+            if home.commit(Change::default().save(current.as_ref(), &review)).await?.is_done() {
                 break;
             }
         }
@@ -76,15 +76,17 @@ impl Service {
             link,
             text::paragraph("message", message, LONGEST_MESSAGE)?,
         );
-        if self.own_link(caller, link).await?.ruling().is_none() {
+        let state = self.own_link(caller, link).await?;
+        if state.ruling().is_none() {
             return Err(Error::Conflict(
                 "the link is neither blocked nor warned, so there is nothing to appeal".to_owned(),
             ));
         }
         self.limit_write(&caller.owner, network, None).await?;
         let reach = self.reach(link).await;
-        self.audited(&link.to_string(), || async {
-            let current = self.store.review(Queue::Appeals, link).await?;
+        let home = self.at_home(&state.link).await?;
+        home.audited(&link.to_string(), || async {
+            let current = home.store.review(Queue::Appeals, link).await?;
             let review = Review::after(current.as_ref(), &submission, None, reach);
             let mut change = Change::default();
             change.put(&submission).save(current.as_ref(), &review);
@@ -146,7 +148,8 @@ impl Service {
             actor: caller.actor.clone(),
             at: self.now(),
         };
-        self.open_review(queue, &link).await?;
+        let home = self.at_home_of(&link).await?;
+        home.open_review(queue, &link).await?;
         let state = self.current_link(&link).await?.ok_or(Error::NotFound("link"))?;
         if queue == Queue::Appeals && answer.outcome == Finding::Warn && state.block().is_some() {
             return Err(Invalid::new(
@@ -157,9 +160,9 @@ impl Service {
         }
         let receipts = self.carry_out(&resolution, &state).await?;
 
-        let review = self
+        let review = home
             .audited(id, || async {
-                let open = self.open_review(queue, &link).await?;
+                let open = home.open_review(queue, &link).await?;
                 let review = Review {
                     resolution: Some(resolution.clone()),
                     version: open.version + 1,

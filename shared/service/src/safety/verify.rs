@@ -101,6 +101,8 @@ impl Service {
                 .parsed_body()
                 .is_some_and(|body| self.now().duration_since(body.event.at).abs() < COPIED_WITHIN);
             let copy_fault = match copy {
+                // Each region locks the copies of its own records.
+                _ if record.region != self.store.region() => None,
                 Some(copy) => (serde_json::from_slice::<serde_json::Value>(&copy).ok()
                     != serde_json::from_slice(&archived_form(record)).ok())
                 .then_some("it differs from its locked copy"),

@@ -1,5 +1,7 @@
 //! Keeps the stored feeds current, and finds the live links that a new entry covers.
 
+use shortfuse_core::destination::is_on_domain;
+use shortfuse_core::pattern::Reach;
 use std::collections::{HashMap, HashSet};
 
 use futures::{StreamExt, TryStreamExt, stream};
@@ -17,6 +19,7 @@ use crate::{Error, Result};
 const REFRESH_EVERY: SignedDuration = SignedDuration::from_mins(5);
 /// Ten such messages fit one SQS batch, even with the longest URLs.
 const BYTES_PER_JOB: usize = 16_000;
+const MOST_OWN_ENTRIES: usize = 10;
 
 impl Worker {
     pub(super) async fn sweep_feeds(&self) -> Result<()> {
@@ -43,6 +46,8 @@ impl Worker {
                 .succeeded_at
                 .map_or(f64::from(u32::MAX), |at| now.duration_since(at).as_secs_f64())
         });
+        let own_entries = statuses.iter().map(|status| status.own_entries.len()).sum::<usize>();
+        metrics::histogram!("OwnDomainEntries").record(own_entries as f64);
         metrics::histogram!("StalestFeedSeconds").record(ages.fold(0.0, f64::max));
         Ok(self.jobs.send(jobs, 0).await?)
     }
@@ -97,8 +102,10 @@ impl Worker {
                     .save_status(Some(&status), FeedStatus { digest: None, ..status.clone() })
                     .await?;
                 let (count, unreadable) = (entries.len() as u64, unreadable as u64);
+                let own_entries = self.own_entries(&entries).await?;
                 self.store_entries(name, entries, all_are_new).await?;
                 FeedStatus {
+                    own_entries,
                     entries: count,
                     unreadable,
                     digest: Some(digest),
@@ -109,6 +116,20 @@ impl Worker {
             }
         };
         self.save_status(Some(&status), outcome).await
+    }
+
+    /// Browsers and mail filters that use a feed will soon distrust a short domain that it lists.
+    async fn own_entries(&self, entries: &[Entry]) -> Result<Vec<String>> {
+        let hosts = self.service.own_hosts().await?;
+        let is_ours = |Pattern { reach, host, .. }: &Pattern| {
+            hosts.iter().any(|own| own == host || *reach == Reach::Host && is_on_domain(own, host))
+        };
+        let patterns = entries.iter().map(|entry| &entry.pattern);
+        Ok(patterns
+            .filter(|pattern| is_ours(pattern))
+            .take(MOST_OWN_ENTRIES)
+            .map(ToString::to_string)
+            .collect())
     }
 
     async fn save_status(&self, old: Option<&FeedStatus>, new: FeedStatus) -> Result<FeedStatus> {

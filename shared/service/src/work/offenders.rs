@@ -41,6 +41,7 @@ impl Worker {
         if !block.legal {
             service
                 .store
+                .primary()
                 .put(&Strike {
                     owner: owner.clone(),
                     incident,
@@ -55,7 +56,7 @@ impl Worker {
     }
 
     async fn suspend_if_due(&self, owner: &OwnerId) -> Result<()> {
-        let service = &self.service;
+        let service = &self.service.at_primary();
         let (threshold, now) = (service.settings.suspend_after, service.now());
         if threshold == 0 || *owner == OwnerId::operators() {
             return Ok(());

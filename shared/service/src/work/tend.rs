@@ -35,6 +35,10 @@ impl Service {
         for _ in 0..RACE_ATTEMPTS {
             let mut chain = self.store.chain(&key.to_string()).await?;
             let Some(mut state) = self.store.link(key).await? else { return Ok(()) };
+            // Every region loads the feeds and finds this link, but only one writes it.
+            if self.store.home(state.link.home).await?.region() != self.store.region() {
+                return Ok(());
+            }
             let (before, now, mut change) = (state.link.clone(), self.now(), Change::default());
             let is_live = before.deleted_at.is_none();
 
@@ -57,8 +61,7 @@ impl Service {
             if let Some((urgency, destination)) =
                 urgency.filter(|_| is_live).zip(before.destination.as_ref())
             {
-                let owner =
-                    self.store.owner(&before.owner).await?.ok_or(Error::NotFound("owner"))?;
+                let owner = self.known_owner(&before.owner).await?;
                 let screening = self.screen(&owner, destination, urgency).await?;
                 decided = self.act_on(&screening, &mut state, &mut change, &mut chain).await?;
                 if matches!(urgency, Urgency::Background) {

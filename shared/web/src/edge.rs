@@ -1,0 +1,56 @@
+//! What CloudFront's viewer-request function says about a visitor.
+//!
+//! Anybody can send these headers, so they count only beside the secret that CloudFront adds. Where
+//! there is such a secret, a request without it has gone round the edge and is refused.
+
+use std::net::IpAddr;
+
+use axum::Router;
+use axum::extract::{Request, State};
+use axum::http::StatusCode;
+use axum::middleware::{self, Next};
+use axum::response::{IntoResponse, Response};
+use secrecy::{ExposeSecret, SecretString};
+use shortfuse_core::network::Network;
+use shortfuse_service::Settings;
+use subtle::ConstantTimeEq;
+
+use crate::page::Page;
+
+pub const SECRET_HEADER: &str = "x-shortfuse-origin-secret";
+pub const HOST_HEADER: &str = "x-shortfuse-host";
+pub const NETWORK_HEADER: &str = "x-shortfuse-network";
+pub const COUNTRY_HEADER: &str = "x-shortfuse-country";
+
+/// In the extensions of a request that came through the edge.
+#[derive(Debug, Clone)]
+pub struct AtTheEdge {
+    /// The host name that the visitor asked for.
+    pub host: String,
+    /// Empty when CloudFront does not know it.
+    pub country: String,
+}
+
+pub fn guard(router: Router, settings: &Settings) -> Router {
+    match settings.origin_secret.clone() {
+        Some(secret) => router.layer(middleware::from_fn_with_state(secret, admit)),
+        None => router,
+    }
+}
+
+async fn admit(State(secret): State<SecretString>, mut request: Request, next: Next) -> Response {
+    let headers = request.headers();
+    let text = |name| headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default();
+    if !bool::from(text(SECRET_HEADER).as_bytes().ct_eq(secret.expose_secret().as_bytes())) {
+        let message = "Open the short link at its own address.";
+        return Page::new(StatusCode::FORBIDDEN, "This address serves no links", message)
+            .into_response();
+    }
+    let address =
+        text(NETWORK_HEADER).split('/').next().and_then(|address| address.parse::<IpAddr>().ok());
+    let visitor =
+        AtTheEdge { host: text(HOST_HEADER).to_owned(), country: text(COUNTRY_HEADER).to_owned() };
+    request.extensions_mut().insert(address.map_or(Network::UNKNOWN, Network::from));
+    request.extensions_mut().insert(visitor);
+    next.run(request).await
+}

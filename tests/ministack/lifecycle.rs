@@ -1,0 +1,76 @@
+//! What an operator does to a stack that is in use: check, upgrade, restore, remove and adopt.
+
+use serde_json::json;
+use shortfuse_tests::{process, repository};
+
+use crate::stack::Stack;
+
+const LENGTHEN_THE_TTL: &str = "
+edge = boto3.client('cloudfront')
+id = edge.get_distribution_config(Id=argument)['DistributionConfig']['DefaultCacheBehavior']['CachePolicyId']
+policy = edge.get_cache_policy(Id=id)
+edge.update_cache_policy(Id=id, IfMatch=policy['ETag'], CachePolicyConfig=policy['CachePolicy']['CachePolicyConfig'] | {'MaxTTL': 3600})
+";
+
+async fn doctor(arguments: &[&str]) -> Vec<String> {
+    let mut command = process::command(process::shortfuse_binary(), &process::endpoint());
+    let output =
+        command.args(["doctor", "--stack", "shortfuse"]).args(arguments).output().await.unwrap();
+    let report = String::from_utf8(output.stdout).unwrap();
+    assert!(
+        report.contains("ok    shortfuse-limits"),
+        "{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
+    report.lines().filter(|line| line.starts_with("FAIL")).map(str::to_owned).collect()
+}
+
+pub async fn run(stack: Stack, admin_key: &str) {
+    assert_eq!(doctor(&[]).await, [""; 0]);
+    stack.python(LENGTHEN_THE_TTL, &stack.output("DistributionId")).await;
+    let faults = doctor(&["--peak", "19290"]).await.join("\n");
+    for fault in ["a concurrency of 1989", "caches for 0 to 3600 s", "ClickShards to 20"] {
+        assert!(faults.contains(fault), "{faults}");
+    }
+
+    // A parameter alone must reach the redirect function, which serves from a published version.
+    let stack = Stack::deploy("shortfuse", &["MissLimit=1"]).await;
+    let upgraded = stack.deployment(admin_key).await;
+    upgraded.visitor.get("/counted").await.expect(302);
+    let limit = "print(boto3.client('lambda').get_function_configuration(FunctionName=argument, Qualifier='live')['Environment']['Variables']['SHORTFUSE_LIMIT_MISSES'])";
+    assert_eq!(stack.python(limit, &stack.output("RedirectFunctionName")).await, "1\n");
+
+    let restored =
+        stack.run(repository("scripts/restore"), &["shortfuse", "restored", "latest"]).await;
+    upgraded.admin.link("after-backup", "https://shop.example/").await;
+    let stream = "print(boto3.client('dynamodb').describe_table(TableName=argument)['Table']['LatestStreamArn'])";
+    let stream = format!("AuditStreamArn={}", stack.python(stream, "shortfuse-audit").await.trim());
+    stack.delete().await;
+
+    let stack = Stack::deploy("shortfuse", &[&stream]).await;
+    let adopted = stack.deployment(admin_key).await;
+    adopted.visitor.get("/after-backup").await.expect(302);
+    adopted.admin.create(json!({ "url": "https://shop.example/" })).await;
+    assert_eq!(
+        adopted.admin.case("counted").await["clicks"]["reach"].as_u64().map(|reach| reach >= 12),
+        Some(true)
+    );
+
+    let stack = Stack::deploy("shortfuse", &restored.split_whitespace().collect::<Vec<_>>()).await;
+    assert_eq!(stack.invoke("ManageFunction", "advance-counters").await, json!({ "counters": 1 }));
+    let restored = stack.deployment(admin_key).await;
+    restored.visitor.get("/counted").await.expect(302);
+    restored.admin.get("/v1/links/after-backup").await.expect(404);
+    restored.admin.create(json!({ "url": "https://shop.example/" })).await;
+
+    // Shows that the emulator does enforce the roles: without one of its policies, a function fails.
+    stack.python(DETACH_POLICIES, &stack.output("ManageFunctionName")).await;
+    restored.admin.get("/v1/links").await.problem(503, "unavailable");
+}
+
+const DETACH_POLICIES: &str = "
+iam = boto3.client('iam')
+role = boto3.client('lambda').get_function(FunctionName=argument)['Configuration']['Role'].split('/')[-1]
+for policy in iam.list_role_policies(RoleName=role)['PolicyNames']:
+    iam.delete_role_policy(RoleName=role, PolicyName=policy)
+";

@@ -1,0 +1,96 @@
+//! What each operation asks of DynamoDB, held to the figures that the cost estimate rests on.
+
+use serde_json::{Value, json};
+use shortfuse_tests::faults::Seen;
+use shortfuse_tests::{TestApp, repository};
+
+use crate::URL;
+
+/// Consistent reads of up to 4 KB are one unit, and index reads half. A write is a unit for each
+/// KB, twice that in a transaction, and one more for each index entry that it sets.
+fn units(seen: &Seen) -> (f64, f64) {
+    let body: Value = serde_json::from_str(&seen.body).unwrap();
+    let write = |write: &Value, factor: f64| {
+        let text = write.to_string();
+        let bytes = write.get("Item").map_or(1, |item| {
+            item.to_string().replace("{\"S\":", "").replace(['"', '{', '}', ',', ':'], "").len()
+        });
+        factor * bytes.div_ceil(1024) as f64 + text.matches("_order\"").count() as f64
+    };
+    let all = |list: &Value| list.as_array().unwrap().clone();
+    match seen.operation.as_str() {
+        "Query" if body.get("IndexName").is_some() => (0.5, 0.0),
+        "GetItem" | "Query" => (1.0, 0.0),
+        "BatchGetItem" => (
+            body["RequestItems"]
+                .as_object()
+                .unwrap()
+                .values()
+                .map(|table| all(&table["Keys"]).len() as f64)
+                .sum(),
+            0.0,
+        ),
+        "TransactWriteItems" => (
+            0.0,
+            all(&body["TransactItems"])
+                .iter()
+                .flat_map(|one| one.as_object().unwrap().values())
+                .map(|one| write(one, 2.0))
+                .sum(),
+        ),
+        _ => (0.0, write(&body, 1.0)),
+    }
+}
+
+#[tokio::test]
+async fn the_manual_gives_the_measured_calls() {
+    let app = TestApp::from_parts(|parts| {
+        parts.settings.rate_limits = Some(Default::default());
+        parts
+            .feeds
+            .push(shortfuse_reputation::feed::FeedSpec::file("list", parts.folder.join("feed")));
+    })
+    .await;
+    let (manual, mut missing) =
+        (std::fs::read_to_string(repository("docs/capacity.md")).unwrap(), Vec::new());
+    let mut row = |name: &str| {
+        let seen = app.faults.take_seen();
+        let (reads, writes) =
+            seen.iter().map(units).fold((0.0, 0.0), |sum, one| (sum.0 + one.0, sum.1 + one.1));
+        let row = format!("| {name} | {} | {reads} | {writes} |", seen.len());
+        missing.extend((!manual.contains(&row)).then_some(row));
+    };
+    let background = &app.main.background;
+    app.publish_feed("listed.example\n").await;
+    app.owner.link("warm", URL).await;
+    app.owner.create(json!({ "url": URL })).await;
+    app.visitor.get("/warm").await.expect(302);
+    app.settle().await;
+    app.faults.take_seen();
+
+    let link = app.owner.create(json!({ "url": URL })).await;
+    row("Create a link");
+    while background.deliver().await.unwrap() {}
+    row("Copy its audit record");
+    let path = format!("/{}", link["code"].as_str().unwrap());
+    app.visitor.get(&path).await.expect(302);
+    row("Redirect, not cached");
+    app.main.redirector.clone().run_errands().await;
+    background.count_clicks().await.unwrap();
+    row("Count a link's clicks in one batch");
+    app.visitor.get(&path).await.expect(302);
+    row("Redirect, cached in the function");
+    app.outlast_cache();
+    app.visitor.get(&path).await.expect(302);
+    row("Redirect, after 5 idle seconds");
+    background.sweep().await.unwrap();
+    row("Sweep, with nothing due");
+    app.clock.advance("1h");
+    background
+        .worker
+        .run(serde_json::from_value(json!({ "job": "tend", "links": [link["id"]] })).unwrap())
+        .await
+        .unwrap();
+    row("Rescan a link");
+    assert!(missing.is_empty(), "docs/capacity.md lacks:\n{}", missing.join("\n"));
+}

@@ -1,0 +1,76 @@
+//! The real rules and store code in three regions, under seeded faults, with the history checked.
+//!
+//! `SEEDS=0..5000 cargo test --features outside --test simulation` runs more, or repeats one.
+
+mod environment;
+mod history;
+mod scenario;
+mod weather;
+
+use history::{History, Promise};
+use weather::Sabotage;
+
+fn run(seed: u64, sabotage: Option<Sabotage>) -> History {
+    // The SDK and the store take the jitter of their retries from here.
+    fastrand::seed(seed);
+    let runtime =
+        tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build();
+    runtime.unwrap().block_on(scenario::play(seed, sabotage))
+}
+
+#[test]
+fn every_promise_holds() {
+    let range = std::env::var("SEEDS").unwrap_or_else(|_| "0..200".to_owned());
+    let (first, end) = range.split_once("..").expect("SEEDS is a range, such as 0..200");
+    let seeds: Vec<u64> = (first.parse().unwrap()..end.parse().unwrap()).collect();
+    let play = |seeds: &[u64]| {
+        let check = |seed: &u64| {
+            let history = run(*seed, None);
+            assert_eq!(history.broken(), [], "seed {seed}");
+            history.tally()
+        };
+        seeds.iter().map(check).collect::<Vec<_>>()
+    };
+    let tallies: Vec<_> = std::thread::scope(|scope| {
+        let share = seeds.len().div_ceil(std::thread::available_parallelism().unwrap().get());
+        let threads: Vec<_> =
+            seeds.chunks(share).map(|seeds| scope.spawn(move || play(seeds))).collect();
+        threads.into_iter().flat_map(|thread| thread.join().unwrap()).collect()
+    });
+    for (at, (what, _)) in tallies[0].iter().enumerate() {
+        let total: usize = tallies.iter().map(|tally| tally[at].1).sum();
+        println!("{total} {what}");
+        // A run in which nothing happened would also keep every promise.
+        assert!(total > 0 || seeds.len() < 20, "no {what}");
+    }
+}
+
+#[test]
+fn a_seed_has_one_history() {
+    let told = |seed| format!("{:?}", run(seed, None));
+    let first = told(7);
+    assert!(first == told(7) && first != told(8));
+}
+
+#[test]
+fn each_broken_protection_is_caught() {
+    for (sabotage, promise) in [
+        (Sabotage::EveryRegionIsPrimary, Promise::CodesAreGivenOnce),
+        (Sabotage::AliasesAreClaimedLocally, Promise::AliasesHaveOneOwner),
+        (Sabotage::PutsAreUnconditional, Promise::NoLinkIsLost),
+        (Sabotage::MissesStayLocal, Promise::NoLinkIsNotFound),
+        (Sabotage::ClicksAreSpentLocally, Promise::ClickLimitsHold),
+        (Sabotage::DecisionsLiveInTheLink, Promise::BlocksLast),
+        (Sabotage::DecisionsAreLeftToReplication, Promise::ReceiptsHold),
+        (Sabotage::MarksAreLeftToReplication, Promise::ReceiptsHold),
+        (Sabotage::ClocksFreezeToo, Promise::ReceiptsHold),
+    ] {
+        let caught = (0..200).find(|seed| {
+            run(*seed, Some(sabotage)).broken().iter().any(|(broken, _)| *broken == promise)
+        });
+        println!(
+            "{sabotage:?} breaks {promise:?} at seed {}",
+            caught.unwrap_or_else(|| panic!("{sabotage:?} went unnoticed"))
+        );
+    }
+}
