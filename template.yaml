@@ -552,6 +552,7 @@ Resources:
     Properties:
       Description: Creates links
       CodeUri: .
+      Timeout: 29
       Environment:
         Variables:
           SHORTFUSE_CODE_KEY_SECRET: !Sub ${AWS::StackName}/code-key
@@ -571,6 +572,9 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:GetItem, dynamodb:PutItem, dynamodb:UpdateItem]
               Resource: !Sub ${Data.Outputs.TableArnPrefix}-requests
+            - Effect: Allow
+              Action: [dynamodb:PutItem]
+              Resource: !Sub ${Data.Outputs.TableArnPrefix}-counters
 
   ManageFunction:
     Type: AWS::Serverless::Function
@@ -584,15 +588,21 @@ Resources:
           - {id: CKV_AWS_117, comment: "It needs nothing in a VPC"}
           - {id: CKV_AWS_173, comment: "Lambda's own key encrypts them"}
     Properties:
-      Description: Manages links, owners and keys, and runs the operator's tasks
+      Description: Manages links, domains, owners and keys, and runs the operator's tasks
       CodeUri: .
       Policies:
         - !Ref LinkReaderPolicy
         - !Ref ScreeningPolicy
         - Statement:
             - Effect: Allow
-              Action: [dynamodb:UpdateItem]
+              Action: [dynamodb:BatchGetItem, dynamodb:UpdateItem, dynamodb:DeleteItem]
               Resource: !Sub ${Data.Outputs.TableArnPrefix}-links
+            - Effect: Allow
+              Action: [dynamodb:UpdateItem, dynamodb:DeleteItem]
+              Resource: !Sub ${Data.Outputs.TableArnPrefix}-denyset
+            - Effect: Allow
+              Action: [dynamodb:GetItem]
+              Resource: !Sub ${Data.Outputs.TableArnPrefix}-requests
             - Effect: Allow
               Action: [dynamodb:Query]
               Resource:
@@ -674,6 +684,7 @@ Resources:
         Variables:
           SHORTFUSE_JOBS_QUEUE: !GetAtt Work.Outputs.JobsUrl
           SHORTFUSE_NOTICES_QUEUE: !GetAtt Work.Outputs.NoticesUrl
+          SHORTFUSE_WEBHOOKS_QUEUE: !GetAtt Work.Outputs.WebhooksUrl
           SHORTFUSE_FEEDS: !Ref Feeds
       Events:
         Sweep:
@@ -694,7 +705,7 @@ Resources:
         - !Ref ScreeningPolicy
         - Statement:
             - Effect: Allow
-              Action: [dynamodb:BatchGetItem, dynamodb:UpdateItem, dynamodb:BatchWriteItem]
+              Action: [dynamodb:BatchGetItem, dynamodb:UpdateItem, dynamodb:DeleteItem, dynamodb:BatchWriteItem]
               Resource: !Sub ${Data.Outputs.TableArnPrefix}-links
             - Effect: Allow
               Action: [dynamodb:Query]
@@ -725,6 +736,7 @@ Resources:
               Resource:
                 - !GetAtt Work.Outputs.JobsArn
                 - !GetAtt Work.Outputs.NoticesArn
+                - !GetAtt Work.Outputs.WebhooksArn
             - Effect: Allow
               Action: [dynamodb:Query, dynamodb:PutItem, dynamodb:UpdateItem]
               Resource:
@@ -743,7 +755,7 @@ Resources:
           - {id: CKV_AWS_117, comment: "It needs nothing in a VPC"}
           - {id: CKV_AWS_173, comment: "Lambda's own key encrypts them"}
     Properties:
-      Description: Archives the audit trail, starts fan-outs and sends notices
+      Description: Archives the audit trail, starts fan-outs, and sends notices and webhooks
       CodeUri: .
       Timeout: 30
       Environment:
@@ -751,6 +763,7 @@ Resources:
           SHORTFUSE_AUDIT_BUCKET: !GetAtt Work.Outputs.AuditBucket
           SHORTFUSE_JOBS_QUEUE: !GetAtt Work.Outputs.JobsUrl
           SHORTFUSE_NOTICES_QUEUE: !GetAtt Work.Outputs.NoticesUrl
+          SHORTFUSE_WEBHOOKS_QUEUE: !GetAtt Work.Outputs.WebhooksUrl
           SHORTFUSE_NOTICE_SENDER: !Ref NoticeSender
       Policies:
         - Statement:
@@ -761,8 +774,13 @@ Resources:
               Action: [dynamodb:BatchGetItem]
               Resource: !Sub ${Data.Outputs.TableArnPrefix}-audit
             - Effect: Allow
-              Action: [dynamodb:GetItem]
-              Resource: !Sub ${Data.Outputs.TableArnPrefix}-accounts
+              Action: [dynamodb:GetItem, dynamodb:Query]
+              Resource:
+                - !Sub ${Data.Outputs.TableArnPrefix}-accounts
+                - !Sub ${Data.Outputs.TableArnPrefix}-links
+                - !Sub ${Data.Outputs.TableArnPrefix}-counters
+                - !Sub ${Data.Outputs.TableArnPrefix}-denyset
+                - !Sub ${Data.Outputs.TableArnPrefix}-safety
             - Effect: Allow
               Action: [dynamodb:GetItem, dynamodb:PutItem]
               Resource: !Sub ${Data.Outputs.TableArnPrefix}-requests
@@ -771,12 +789,13 @@ Resources:
               Resource: !Sub ${Work.Outputs.AuditBucketArn}/audit/*
             - Effect: Allow
               Action: [sqs:ReceiveMessage, sqs:DeleteMessage, sqs:GetQueueAttributes]
-              Resource: !GetAtt Work.Outputs.NoticesArn
+              Resource: [!GetAtt Work.Outputs.NoticesArn, !GetAtt Work.Outputs.WebhooksArn]
             - Effect: Allow
               Action: [sqs:SendMessage*]
               Resource:
                 - !GetAtt Work.Outputs.JobsArn
                 - !GetAtt Work.Outputs.NoticesArn
+                - !GetAtt Work.Outputs.WebhooksArn
                 - !GetAtt Work.Outputs.DeadBatchesArn
             - Effect: Allow
               Action: [ses:SendEmail]
@@ -862,6 +881,15 @@ Resources:
       BatchSize: 10
       FunctionResponseTypes: [ReportBatchItemFailures]
       ScalingConfig: {MaximumConcurrency: 2}
+
+  WebhooksSource:
+    Type: AWS::Lambda::EventSourceMapping
+    Properties:
+      FunctionName: !Ref OutboxFunction
+      EventSourceArn: !GetAtt Work.Outputs.WebhooksArn
+      BatchSize: 10
+      FunctionResponseTypes: [ReportBatchItemFailures]
+      ScalingConfig: {MaximumConcurrency: 20}
 
   AuditSource:
     Type: AWS::Lambda::EventSourceMapping
@@ -974,6 +1002,7 @@ Resources:
         Api: !Ref Api
         Function: !GetAtt CreateFunction.Arn
         Route1: POST /v1/links
+        Route2: POST /v1/link-batches
 
   ManageRoutes:
     Type: AWS::Serverless::Application

@@ -31,6 +31,20 @@ Resources:
       SqsManagedSseEnabled: true
       RedrivePolicy: {deadLetterTargetArn: !GetAtt DeadNotices.Arn, maxReceiveCount: 5}
 
+  Webhooks:
+    Type: AWS::SQS::Queue
+    Metadata:
+      checkov:
+        skip:
+          - {id: CKV_AWS_27, comment: "SQS's own encryption is on, which this check does not see"}
+    DeletionPolicy: Delete
+    UpdateReplacePolicy: Delete
+    Properties:
+      VisibilityTimeout: 180
+      MessageRetentionPeriod: 345600
+      SqsManagedSseEnabled: true
+      RedrivePolicy: {deadLetterTargetArn: !GetAtt DeadNotices.Arn, maxReceiveCount: 5}
+
   DeadJobs:
     Type: AWS::SQS::Queue
     Metadata:
@@ -85,6 +99,8 @@ Outputs:
   JobsArn: {Value: !GetAtt Jobs.Arn}
   NoticesUrl: {Value: !Ref Notices}
   NoticesArn: {Value: !GetAtt Notices.Arn}
+  WebhooksUrl: {Value: !Ref Webhooks}
+  WebhooksArn: {Value: !GetAtt Webhooks.Arn}
   DeadJobs: {Value: !GetAtt DeadJobs.QueueName}
   DeadNotices: {Value: !GetAtt DeadNotices.QueueName}
   DeadBatches: {Value: !GetAtt DeadBatches.QueueName}

@@ -1,5 +1,9 @@
 //! The API client that every command but `dev` goes through.
 
+use crate::output::Output;
+use crate::profiles::Profiles;
+use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use shortfuse_core::ids::{Code, DomainId, LinkKey};
 use std::{path::PathBuf, time::Duration};
 
 use anyhow::{Context, Result, bail};
@@ -17,7 +21,7 @@ const ATTEMPTS: u32 = 4;
 pub struct Connection {
     /// The API's URL [default: that of `shortfuse dev`]
     #[arg(long, global = true, env = "SHORTFUSE_API_URL", value_name = "URL")]
-    api_url: Option<String>,
+    pub api_url: Option<String>,
     /// An API key or OIDC token. Prefer the variable: other users can see arguments
     #[arg(
         long,
@@ -26,7 +30,13 @@ pub struct Connection {
         hide_env_values = true,
         value_name = "KEY"
     )]
-    api_key: Option<String>,
+    pub api_key: Option<String>,
+    /// A saved connection [default: the one that `profile use` chose]
+    #[arg(long, global = true, env = "SHORTFUSE_PROFILE", value_name = "NAME")]
+    profile: Option<String>,
+    /// Print JSON, for scripts
+    #[arg(long, global = true, help_heading = None)]
+    pub json: bool,
     /// Where `shortfuse dev` keeps its data and its dev.json
     #[arg(
         long,
@@ -39,8 +49,19 @@ pub struct Connection {
 }
 
 impl Connection {
+    pub fn output(&self) -> Output {
+        Output { json: self.json }
+    }
+
     /// `role` picks among the keys of `shortfuse dev`. They are never sent to another URL.
     pub fn client(&self, role: Role) -> Result<Client> {
+        let profiles = Profiles::load()?;
+        let by_default =
+            profiles.default.as_ref().filter(|_| self.api_url.is_none() && self.api_key.is_none());
+        if let Some(name) = self.profile.as_ref().or(by_default) {
+            let profile = profiles.get(name)?;
+            return Client::new(&profile.api_url, &profile.api_key);
+        }
         match (&self.api_url, &self.api_key) {
             (Some(url), Some(key)) => Client::new(url, key),
             (Some(_), None) => bail!("an API URL is set, so SHORTFUSE_API_KEY must be too"),
@@ -110,8 +131,74 @@ impl Client {
         })
     }
 
+    /// Differs between deployments and between keys, and reveals no key.
+    pub fn identity(&self) -> String {
+        shortfuse_core::digest::fingerprint(format!("{} {}", self.base, self.key))
+    }
+
     pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
         self.http.request(method, format!("{}{path}", self.base)).bearer_auth(&self.key)
+    }
+
+    pub async fn get(&self, path: &str) -> Result<Value, ApiError> {
+        with_retries(|| self.request(Method::GET, path)).await
+    }
+
+    /// Sent once, without the fields that are `null`.
+    pub async fn post(&self, path: &str, body: Value) -> Result<Value, ApiError> {
+        send(self.request(Method::POST, path).json(&without_nulls(body))).await
+    }
+
+    pub async fn patch(&self, path: &str, body: &Value) -> Result<Value, ApiError> {
+        with_retries(|| self.request(Method::PATCH, path).json(body)).await
+    }
+
+    pub async fn delete(&self, path: &str) -> Result<Value, ApiError> {
+        send(self.request(Method::DELETE, path)).await
+    }
+
+    /// Gives `each` a list's items, page after page, until it returns false.
+    pub async fn each_item(
+        &self,
+        path: &str,
+        query: &impl serde::Serialize,
+        mut each: impl AsyncFnMut(Value) -> Result<bool>,
+    ) -> Result<()> {
+        let mut cursor = None::<String>;
+        loop {
+            let mut page = with_retries(|| {
+                self.request(Method::GET, path).query(query).query(&[("cursor", &cursor)])
+            })
+            .await?;
+            for item in page["items"].as_array_mut().map(std::mem::take).unwrap_or_default() {
+                if !each(item).await? {
+                    return Ok(());
+                }
+            }
+            cursor = page["next_cursor"].as_str().map(str::to_owned);
+            if cursor.is_none() {
+                return Ok(());
+            }
+        }
+    }
+
+    pub async fn items(
+        &self,
+        path: &str,
+        query: &impl serde::Serialize,
+        most: usize,
+    ) -> Result<Vec<Value>> {
+        let mut items = Vec::new();
+        self.each_item(path, query, async |item| {
+            items.push(item);
+            Ok(items.len() < most)
+        })
+        .await?;
+        Ok(items)
+    }
+
+    pub async fn all(&self, path: &str) -> Result<Vec<Value>> {
+        self.items(path, &(), usize::MAX).await
     }
 
     pub async fn create_link(&self, body: &Value) -> Result<Value, ApiError> {
@@ -120,6 +207,48 @@ impl Client {
             self.request(Method::POST, "/v1/links").header("idempotency-key", &key).json(body)
         })
         .await
+    }
+}
+
+pub fn without_nulls(mut body: Value) -> Value {
+    body.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, value| !value.is_null()));
+    body
+}
+
+pub fn segment(text: &str) -> String {
+    utf8_percent_encode(text, NON_ALPHANUMERIC).to_string()
+}
+
+/// A link as the command line names it.
+#[derive(clap::Args)]
+pub struct LinkName {
+    /// Its code, short URL or ID
+    pub link: String,
+    /// The short domain of a code
+    #[arg(long)]
+    pub domain: Option<String>,
+}
+
+impl LinkName {
+    /// `front/<the link>back`, with the domain in its query.
+    pub fn route(&self, front: &str, back: &str) -> String {
+        let (domain, code) =
+            match self.link.split_once("://").and_then(|(_, rest)| rest.split_once('/')) {
+                Some((host, path)) => {
+                    (host.split(':').next(), percent_decode_str(path).decode_utf8_lossy())
+                }
+                None => (self.domain.as_deref(), self.link.as_str().into()),
+            };
+        // An HTTP API decodes its paths, so a slash gets through only inside an ID, which takes the domain's ID.
+        let id = DomainId::parse(domain.unwrap_or("default"))
+            .filter(|_| code.contains('/'))
+            .zip(Code::parse(&code));
+        let name = id
+            .map_or_else(|| segment(&code), |(domain, code)| LinkKey { domain, code }.to_string());
+        format!(
+            "{front}/{name}{back}{}",
+            domain.map(|domain| format!("?domain={}", segment(domain))).unwrap_or_default()
+        )
     }
 }
 

@@ -59,6 +59,9 @@ pub struct Options {
     /// Count the click archive again before starting, to bring back lost statistics
     #[arg(long)]
     rebuild_stats: bool,
+    /// Let webhooks go to http:// URLs and to this machine
+    #[arg(long)]
+    allow_private_webhooks: bool,
     /// Accept this OIDC issuer's tokens
     #[arg(long, requires = "oidc_audience", value_name = "URL")]
     oidc_issuer: Option<String>,
@@ -138,6 +141,7 @@ async fn work(app: &App) {
             .map(|()| Ok(false))))
         .map(drop),
         repeat(Duration::from_millis(200), || background.deliver()),
+        repeat(Duration::from_millis(200), || background.deliver_webhooks()),
         repeat(Duration::from_secs(1), || background.count_clicks().map_ok(idle)),
         repeat(Duration::from_secs(10), || background.sweep().map_ok(idle)),
         repeat(Duration::from_secs(3600), || embedded::expire_items(background.database.clone())
@@ -151,6 +155,7 @@ impl Options {
         let mut settings =
             Settings::new(short_url.map_err(|error| anyhow!("--short-url: {error}"))?);
         settings.min_bucket = self.min_bucket;
+        settings.allows_private_webhooks = self.allow_private_webhooks;
         if self.no_rate_limits {
             settings.rate_limits = None;
         }

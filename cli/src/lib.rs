@@ -4,8 +4,13 @@ pub mod client;
 mod commands;
 pub mod dev;
 mod files;
+mod import;
+mod output;
+mod profiles;
 
+use clap::CommandFactory;
 use clap::{Parser, Subcommand};
+use commands::accounts::{Keys, Owners, Webhooks, Whose};
 
 use client::{ApiError, Connection};
 
@@ -24,7 +29,39 @@ enum Command {
     /// Run the whole service on this machine
     Dev(dev::Options),
     /// Create a link and print its short URL
-    Create(commands::create::Create),
+    Create(Box<commands::create::Create>),
+    /// List, change and delete links
+    #[command(subcommand)]
+    Links(commands::links::Links),
+    /// Draw a link's QR code
+    Qr(commands::qr::Qr),
+    /// Bring links in from another shortener's export, or any CSV or XLSX
+    Import(Box<import::Import>),
+    /// Write all your links to CSV or JSON
+    Export(commands::export::Export),
+    /// Reports, cases, blocks and appeals
+    #[command(subcommand)]
+    Safety(commands::safety::Safety),
+    /// Short domains
+    #[command(subcommand)]
+    Domains(commands::domains::Domains),
+    /// Workspaces
+    #[command(subcommand)]
+    Owners(Owners),
+    /// API keys
+    Keys {
+        #[command(subcommand)]
+        command: Keys,
+        #[command(flatten)]
+        whose: Whose,
+    },
+    /// Webhooks
+    Webhooks {
+        #[command(subcommand)]
+        command: Webhooks,
+        #[command(flatten)]
+        whose: Whose,
+    },
     /// Chart the clicks on a link, a campaign or all your links
     Stats(commands::stats::Stats),
     /// Block a hot link, measure when redirects stop, and reinstate it
@@ -37,6 +74,11 @@ enum Command {
     /// Feed and block-list files
     #[command(subcommand)]
     Feed(commands::feed::Feed),
+    /// Saved connections
+    #[command(subcommand)]
+    Profile(commands::profile::Profile),
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
 }
 
 impl Cli {
@@ -47,17 +89,33 @@ impl Cli {
             Command::Drill(command) => command.run(&self.connection).await,
             Command::Audit(command) => command.run(&self.connection).await,
             Command::Doctor(command) => command.run(&self.connection).await,
+            Command::Links(command) => command.run(&self.connection).await,
+            Command::Qr(command) => command.run(&self.connection).await,
+            Command::Import(command) => command.run(&self.connection).await,
+            Command::Export(command) => command.run(&self.connection).await,
+            Command::Safety(command) => command.run(&self.connection).await,
+            Command::Domains(command) => command.run(&self.connection).await,
+            Command::Owners(command) => command.run(&self.connection).await,
+            Command::Keys { command, whose } => command.run(&whose, &self.connection).await,
+            Command::Webhooks { command, whose } => command.run(&whose, &self.connection).await,
+            Command::Profile(command) => command.run(&self.connection),
+            Command::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Self::command(), "shortfuse", &mut script);
+                output::print(String::from_utf8_lossy(&script))
+            }
             Command::Feed(command) => command.run().await,
             Command::Create(command) => command.run(&self.connection).await,
         }
     }
 }
 
-/// 3 when the API refused a request and 4 when it could not answer. Clap uses 2 for bad arguments.
+/// 3 when the API refused a request, 4 when it could not answer, and 5 when some rows failed. Clap uses 2 for bad arguments.
 pub fn exit_code(error: &anyhow::Error) -> u8 {
     match error.downcast_ref::<ApiError>() {
         Some(error) if error.is_passing() => 4,
         Some(_) => 3,
+        None if error.is::<import::SomeRowsFailed>() => 5,
         None => 1,
     }
 }

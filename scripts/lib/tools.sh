@@ -65,7 +65,7 @@ node_packages() {
   need npm "install Node.js 20 or later"
   mkdir -p "$home"
   cp "$1/package.json" "$1/package-lock.json" "$home"
-  npm ci --prefix "$home" --ignore-scripts --no-audit --no-fund --loglevel error
+  (cd "$home" && npm ci --ignore-scripts --no-audit --no-fund --loglevel error)
   echo "$pins" >"$home/.pins"
 }
 

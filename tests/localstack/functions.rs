@@ -104,6 +104,7 @@ impl Functions {
                 ("SHORTFUSE_AUDIT_BUCKET", &prefix),
                 ("SHORTFUSE_JOBS_QUEUE", &queue),
                 ("SHORTFUSE_NOTICES_QUEUE", &queue),
+                ("SHORTFUSE_WEBHOOKS_QUEUE", &queue),
                 ("SHORTFUSE_CLICK_STREAM", &prefix),
                 ("SHORTFUSE_CLICKS_BUCKET", &prefix),
                 ("SHORTFUSE_VISITOR_KEY_SECRET", &prefix),

@@ -27,6 +27,7 @@ async fn the_binaries_serve_the_journey() {
     }
     deployment.links().await;
     deployment.accounts().await;
+    deployment.features().await;
     deployment.takedown().await;
     deployment.clicks(async || functions.deliver_clicks().await).await;
     for (function, event) in [

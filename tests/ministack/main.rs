@@ -26,16 +26,20 @@ async fn the_deployed_stack_serves_the_journey() {
     let admin_key = stack.admin_key().await;
     let deployment = stack.deployment(&admin_key).await;
     Client::new(stack.origins().1).get("/anything").await.expect(403);
-    let alarms = stack
-        .python("print(len(boto3.client('cloudwatch').describe_alarms()['MetricAlarms']))", "")
-        .await;
-    let declared =
-        template::resources(&template::load("infra/monitoring.yaml"), "AWS::CloudWatch::Alarm")
-            .count();
-    // Less the probe's two and the four ratios, and with the edge's.
-    assert_eq!(alarms.trim().parse(), Ok(declared - 5));
+    let alarms = stack.python("print([one['AlarmDescription'] for one in boto3.client('cloudwatch').describe_alarms()['MetricAlarms']])", "").await;
+    let monitoring = template::load("infra/monitoring.yaml");
+    for (name, alarm) in template::resources(&monitoring, "AWS::CloudWatch::Alarm") {
+        let is_off = alarm["Condition"] == "Probes" || alarm["Condition"] == "HasRatios";
+        assert_eq!(
+            alarms.contains(alarm["Properties"]["AlarmDescription"].as_str().unwrap()),
+            !is_off,
+            "{name}"
+        );
+    }
+
     stack.explaining(deployment.links()).await;
     stack.explaining(deployment.accounts()).await;
+    stack.explaining(deployment.features()).await;
     stack.explaining(deployment.clicks(async || ())).await;
     let rebuilt = stack.invoke("AggregateFunction", "rebuild-statistics").await;
     assert_eq!(

@@ -1,6 +1,7 @@
 //! Sizes that are too slow for `cargo test`.
 
 use serde_json::{Value, json};
+use shortfuse_core::ids::{Code, LinkKey};
 use shortfuse_store::Table;
 use shortfuse_tests::{
     TestApp,
@@ -14,7 +15,7 @@ async fn an_owner_of_100_000_links_is_suspended_in_one_transaction() {
     let template = app.items(Table::Links).remove(0);
     let plant = |n: u32| {
         let (mut item, key) =
-            (template.clone(), app.main.service.link_key(&format!("n{n}"), None).unwrap());
+            (template.clone(), LinkKey::on_default_domain(Code::parse(&format!("n{n}")).unwrap()));
         (item["pk"]["S"], item["id"]["S"]) =
             (format!("link#{}", key.path()).into(), key.to_string().into());
         json!({ "PutRequest": { "Item": item } })
@@ -31,7 +32,7 @@ async fn an_owner_of_100_000_links_is_suspended_in_one_transaction() {
     app.analyst.block("owner", TestApp::OWNER).await;
     let requests = app.faults.take_seen();
     assert!(
-        requests.len() <= 7 && !requests.iter().any(|request| request.is("shortfuse-links")),
+        requests.len() <= 8 && !requests.iter().any(|request| request.is("shortfuse-links")),
         "{requests:?}"
     );
     app.outlast_cache();

@@ -2,6 +2,7 @@
 
 mod accounts;
 mod audit;
+mod batches;
 mod blocks;
 mod capacity;
 mod click_buffer;
@@ -12,9 +13,11 @@ mod create;
 mod dedupe;
 #[cfg(unix)]
 mod deploy;
+mod domains;
 mod edit;
 mod events;
 mod failures;
+mod features;
 mod feeds;
 mod google;
 mod idempotency;
@@ -29,6 +32,7 @@ mod schedules;
 mod stats;
 mod stored;
 mod template;
+mod webhooks;
 mod wide_decisions;
 
 const URL: &str = "https://shop.example/sale";

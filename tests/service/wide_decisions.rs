@@ -202,12 +202,8 @@ async fn the_deny_set_is_bounded_and_costs_one_small_read_while_unchanged() {
         app.outlast_cache();
         app.faults.take_seen();
         visitor.get("/live").await.redirects_to(URL);
-        let reads: Vec<_> = app
-            .faults
-            .take_seen()
-            .into_iter()
-            .filter(|seen| seen.is("shortfuse-denyset"))
-            .collect();
+        let reads: Vec<_> =
+            app.faults.take_seen().into_iter().filter(|seen| seen.is("\"deny\"")).collect();
         assert_eq!((reads.len(), reads[0].is("head#")), (1, reads_only_the_version));
     }
     app.analyst.block("link", "live").await;

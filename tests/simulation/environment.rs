@@ -21,6 +21,8 @@ use crate::weather::{Sabotage, Seeded};
 
 pub const EPOCH: Timestamp = Timestamp::constant(1_900_000_000, 0);
 
+const APART: Duration = Duration::from_secs(6);
+
 pub fn code_key() -> SecretString {
     "k".repeat(32).into()
 }
@@ -30,6 +32,7 @@ pub struct SkewedClock {
     pub skew: Mutex<SignedDuration>,
     /// All the time spent frozen, and when the latest freeze ends.
     frozen: Mutex<(Duration, Instant)>,
+    set_back_at: Mutex<Option<Instant>>,
     wall_freezes: bool,
 }
 
@@ -47,7 +50,18 @@ impl Clock for SkewedClock {
 }
 
 impl SkewedClock {
+    /// A freeze fools one clock and this the other. Nothing could notice both at once, so they are kept apart.
+    pub fn set_back(&self, duration: Duration) {
+        if self.thaws_at() + APART <= Instant::now() {
+            *self.skew.lock().unwrap() -= SignedDuration::try_from(duration).unwrap();
+            *self.set_back_at.lock().unwrap() = Some(Instant::now());
+        }
+    }
+
     pub fn freeze(&self, duration: Duration) {
+        if self.set_back_at.lock().unwrap().is_some_and(|at| at.elapsed() < APART) {
+            return;
+        }
         let (total, until) = &mut *self.frozen.lock().unwrap();
         (*total, *until) = (*total + duration, (*until).max(Instant::now()) + duration);
     }
@@ -86,6 +100,7 @@ impl Environment {
             start,
             skew: Mutex::new(skew),
             frozen: Mutex::new((Duration::ZERO, start)),
+            set_back_at: Mutex::default(),
             wall_freezes,
         });
         let mut order = [0, 1, 2];
@@ -124,6 +139,7 @@ impl Environment {
             service: self.service.clone(),
             jobs: jobs.clone(),
             notices: nowhere.clone(),
+            webhooks: nowhere.clone(),
             feeds: Vec::new(),
         };
         drop(jobs.0.set(Arc::new(worker)));
@@ -135,6 +151,7 @@ impl Environment {
             world,
             archive: nowhere.clone(),
             jobs,
+            webhooks: nowhere.clone(),
             notices: nowhere,
             mailer: None,
         })

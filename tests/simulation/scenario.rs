@@ -109,10 +109,7 @@ impl Scenario {
             (7, _) => drop(tokio::spawn(self.clone().lift())),
             (8, _) => drop(tokio::spawn(self.clone().cut(region))),
             (9, _) => battered.clock.freeze(self.weather.millis(15_000)),
-            (10, _) => {
-                *battered.clock.skew.lock().unwrap() -=
-                    SignedDuration::from_secs(self.weather.below(12) as i64)
-            }
+            (10, _) => battered.clock.set_back(self.weather.millis(12_000)),
             (11, _) => {
                 self.create(step);
                 drop(tokio::spawn(self.clone().kill(region)));

@@ -126,6 +126,7 @@ impl TestApp {
         self.main.background.count_clicks().await.unwrap();
         self.main.background.sweep().await.unwrap();
         while self.main.background.deliver().await.unwrap() {}
+        while self.main.background.deliver_webhooks().await.unwrap() {}
     }
 
     /// Lets time pass, and then does the work that has come due.

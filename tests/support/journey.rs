@@ -165,6 +165,60 @@ impl Deployment {
         assert_eq!(self.admin.case("counted").await["clicks"]["reach"], 12);
     }
 
+    /// Domains, batches, rules, passwords, search, transfer and webhooks.
+    pub async fn features(&self) {
+        let (admin, visitor) = (&self.admin, &self.visitor);
+        let (id, owner) = admin.new_owner(json!({ "name": "Brand", "plan": "paid" })).await;
+        let domain = json!({ "host": "brand.example", "id": "brand", "owners": [id], "root_url": "https://shop.example/home" });
+        admin.post("/v1/domains", domain).await.expect(201);
+        for (root, file) in
+            [("https://shop.example/new", json!("{}")), ("https://shop.example/home", json!(null))]
+        {
+            admin
+                .patch(
+                    "/v1/domains/brand",
+                    json!({ "root_url": root, "files": { ".well-known/assetlinks.json": file } }),
+                )
+                .await
+                .expect(200);
+        }
+        let rule = json!({ "languages": ["de"], "url": "https://shop.example/de" });
+        let links = json!([
+            { "url": "https://shop.example/old", "domain": "brand", "click_limit": 3, "import": { "code": "a/b", "clicks_left": 2 } },
+            { "url": "https://shop.example/en", "alias": "ruled", "tags": ["one"], "rules": [rule], "password": "sesame" },
+        ]);
+        let results =
+            owner.post("/v1/link-batches", json!({ "links": links })).await.json(200)["results"]
+                .take();
+        assert_eq!([&results[0]["status"], &results[1]["status"]], [201, 201], "{results}");
+        eventually("the domain is served", 20, async || {
+            (visitor.head("/-/on/brand/a/b").await.status == 200).then_some(())
+        })
+        .await;
+        let unlock = [("link", results[1]["link"]["id"].as_str().unwrap()), ("password", "sesame")];
+        let unlocked = visitor.submit("/-/continue", &unlock).header("accept-language", "de").await;
+        assert_eq!(unlocked.expect(303).header("location"), "https://shop.example/de");
+
+        owner.patch("/v1/links/ruled", json!({ "tags": ["two"], "rules": null })).await.expect(200);
+        assert_eq!(owner.items("/v1/links?tag=two&q=ruled").await.len(), 1);
+        admin
+            .post("/v1/links/ruled/transfer", json!({ "owner": "own_0000000000000000" }))
+            .await
+            .expect(200);
+        let webhook = owner
+            .post(
+                "/v1/owners/me/webhooks",
+                json!({ "url": "https://hooks.example/", "events": ["appeal.filed"] }),
+            )
+            .await
+            .json(201);
+        assert_eq!(owner.items("/v1/owners/me/webhooks").await[0]["id"], webhook["id"]);
+        owner
+            .delete(&format!("/v1/owners/me/webhooks/{}", webhook["id"].as_str().unwrap()))
+            .await
+            .expect(204);
+    }
+
     pub async fn accounts(&self) {
         let (id, owner) = self.admin.new_owner(json!({ "name": "Team" })).await;
         assert_eq!(

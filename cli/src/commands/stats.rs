@@ -1,12 +1,10 @@
+use crate::client::LinkName;
 use std::fmt::Write;
 
 use anyhow::Result;
 use reqwest::Method;
 use serde_json::Value;
-use shortfuse_core::{
-    access::Role,
-    ids::{Code, LinkKey},
-};
+use shortfuse_core::access::Role;
 
 use crate::client::{Connection, with_retries};
 
@@ -31,17 +29,16 @@ pub struct Stats {
     /// A time zone such as Europe/Athens [default: this machine's]
     #[arg(long)]
     tz: Option<String>,
-    /// Print the API's answer
-    #[arg(long)]
-    json: bool,
+    /// The short domain of a code
+    #[arg(long, requires = "code")]
+    domain: Option<String>,
 }
 
 impl Stats {
     pub async fn run(self, connection: &Connection) -> Result<()> {
-        let path = self
-            .code
-            .as_deref()
-            .map_or("/v1/stats".to_owned(), |code| format!("/v1/links/{}/stats", link_id(code)));
+        let path = self.code.map_or("/v1/stats".to_owned(), |link| {
+            LinkName { link, domain: self.domain }.route("/v1/links", "/stats")
+        });
         let tz = self.tz.or_else(|| jiff::tz::TimeZone::system().iana_name().map(str::to_owned));
         let query = [
             ("from", self.from),
@@ -52,24 +49,12 @@ impl Stats {
         ];
         let client = connection.client(Role::Owner)?;
         let stats = with_retries(|| client.request(Method::GET, &path).query(&query)).await?;
-        if self.json {
-            println!("{stats:#}")
+        if connection.json {
+            connection.output().fields(&stats)
         } else {
-            print!("{}", draw(&stats)?)
+            crate::output::print(draw(&stats)?.trim_end())
         }
-        Ok(())
     }
-}
-
-/// An ID is safe in a path, whatever the code holds.
-fn link_id(text: &str) -> String {
-    let code = text
-        .split_once("://")
-        .and_then(|(_, rest)| rest.split_once('/'))
-        .map_or(text, |(_, code)| code);
-    LinkKey::from_id(code)
-        .or_else(|| Code::parse(code).map(LinkKey::on_default_domain))
-        .map_or("-".to_owned(), |key| key.to_string())
 }
 
 fn draw(stats: &Value) -> Result<String, std::fmt::Error> {

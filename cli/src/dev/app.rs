@@ -67,7 +67,7 @@ impl App {
             ClickSource::Origin(stream.clone()),
         );
         let objects = Arc::new(LocalObjects(folder.join("objects")));
-        let [jobs, notices] = ["jobs", "notices"]
+        let [jobs, notices, webhooks] = ["jobs", "notices", "webhooks"]
             .map(|name| Arc::new(LocalQueue::new(folder.join("queues").join(name), world.clone())));
         let mailer = Arc::new(LocalMailer { folder: folder.join("mail"), world: world.clone() });
 
@@ -79,6 +79,7 @@ impl App {
                 service: service.clone(),
                 jobs: jobs.clone(),
                 notices: notices.clone(),
+                webhooks: webhooks.clone(),
                 feeds,
             },
             outbox: Outbox {
@@ -88,10 +89,12 @@ impl App {
                 archive: objects.clone(),
                 jobs: jobs.clone(),
                 notices: notices.clone(),
+                webhooks: webhooks.clone(),
                 mailer: Some(mailer),
             },
             jobs,
             notices,
+            webhooks,
             database,
             checkpoint: folder.join("audit-stream.json"),
         };

@@ -28,6 +28,7 @@ pub struct Background {
     pub stream: Arc<LocalStream>,
     pub jobs: Arc<LocalQueue>,
     pub notices: Arc<LocalQueue>,
+    pub webhooks: Arc<LocalQueue>,
     pub database: Embedded,
     /// The file that remembers how far the audit table's stream has been read.
     pub checkpoint: PathBuf,
@@ -46,6 +47,14 @@ impl Background {
         })
         .await?;
         Ok(streamed? || jobs || notices)
+    }
+
+    /// Apart from the rest, so that a slow receiver holds up nothing else.
+    pub async fn deliver_webhooks(&self) -> Result<bool> {
+        deliver_queue(&self.webhooks, |batch| {
+            self.outbox.handle(shortfuse_outbox::Event::Notices(batch))
+        })
+        .await
     }
 
     /// Counts all the clicks that are waiting.

@@ -108,6 +108,10 @@ pub fn client(
         .credentials_provider(Credentials::new("test", "test", None, None, "dummy"))
         .stalled_stream_protection(StalledStreamProtectionConfig::disabled())
         .retry_config(quick_retries())
+        // By default all clients of a process share one budget of retries.
+        .retry_partition(
+            aws_sdk_dynamodb::config::retry::RetryPartition::custom("embedded").build(),
+        )
         .timeout_config(timeouts(timeout))
         .http_client(http_client_fn(move |_, _| connector.clone()));
     aws_sdk_dynamodb::Client::from_conf(config.build())

@@ -2,7 +2,9 @@
 
 #![allow(clippy::unwrap_used, clippy::panic)]
 
+mod commands;
 mod dev;
+mod import;
 mod safety;
 mod server;
 mod stats;

@@ -73,3 +73,39 @@ impl Drop for Server {
         self.process.wait().unwrap();
     }
 }
+
+/// A server in a folder of its own, with the commands of somebody who works there.
+pub struct Desk {
+    pub server: Server,
+    pub folder: tempfile::TempDir,
+}
+
+impl Desk {
+    pub fn new() -> Self {
+        let folder = tempfile::TempDir::new().unwrap();
+        Self { server: Server::start(folder.path(), &["--no-rate-limits"]), folder }
+    }
+
+    /// Arguments are separated by spaces, and `_` stands for a space inside one that starts with `'`.
+    pub fn run(&self, arguments: &str) -> (i32, String, String) {
+        let word = |word: &str| {
+            word.strip_prefix('\'').map_or(word.to_owned(), |quoted| quoted.replace('_', " "))
+        };
+        run(shortfuse(self.folder.path()).args(arguments.split(' ').map(word)))
+    }
+
+    #[track_caller]
+    pub fn json(&self, arguments: &str) -> serde_json::Value {
+        let (code, out, error) = self.run(&format!("{arguments} --json"));
+        assert_eq!(code, 0, "{error}");
+        serde_json::from_str(&out).unwrap()
+    }
+
+    pub fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
+        std::fs::write(self.folder.path().join(name), bytes).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        String::from_utf8_lossy(&std::fs::read(self.folder.path().join(name)).unwrap()).into_owned()
+    }
+}

@@ -1,5 +1,6 @@
 //! Creates links. This is the only function that holds the code key and leases IDs.
 
+mod batch;
 mod link;
 
 use std::sync::Arc;
@@ -10,5 +11,8 @@ use shortfuse_web::api::Routes;
 use utoipa_axum::routes;
 
 pub fn routes(codes: Arc<Codes>) -> Routes {
-    Routes::new().routes(routes!(link::create_link)).layer(Extension(codes))
+    Routes::new()
+        .routes(routes!(link::create_link))
+        .routes(routes!(batch::create_links))
+        .layer(Extension(codes))
 }

@@ -1,11 +1,13 @@
-//! Manages links, owners, keys and members, and runs the operator's tasks.
+//! Manages links, domains, owners, keys, members and webhooks, and runs the operator's tasks.
 
+mod domains;
 mod keys;
 mod links;
 mod members;
 mod meta;
 mod owners;
 mod tasks;
+mod webhooks;
 
 use axum::Router;
 use serde_json::Value;
@@ -19,6 +21,11 @@ pub fn routes() -> Routes {
         .routes(routes!(links::list_links))
         .routes(routes!(links::get_link, links::edit_link, links::delete_link))
         .routes(routes!(links::restore_link))
+        .routes(routes!(links::transfer_link))
+        .routes(routes!(domains::create_domain, domains::list_domains))
+        .routes(routes!(domains::edit_domain))
+        .routes(routes!(webhooks::create_webhook, webhooks::list_webhooks))
+        .routes(routes!(webhooks::delete_webhook))
         .routes(routes!(owners::create_owner, owners::list_owners))
         .routes(routes!(owners::get_owner, owners::edit_owner))
         .routes(routes!(keys::create_key, keys::list_keys))

@@ -1,3 +1,7 @@
+use shortfuse_core::access::Scope;
+use shortfuse_service::links::Filter;
+use shortfuse_web::link_input::{Rule, Variant, parse_rules, parse_variants};
+use shortfuse_web::link_view::LinkStatus;
 use std::sync::Arc;
 
 use axum::{
@@ -28,6 +32,17 @@ use utoipa::{IntoParams, ToSchema};
 pub struct LinkFilter {
     /// List the deleted links that can still be restored, instead of the rest.
     deleted: Option<bool>,
+    /// Words that must all be in the short URL, title, destinations, tags or campaign. A page ends after 2,000 links are examined.
+    q: Option<String>,
+    /// In any case.
+    tag: Option<String>,
+    campaign: Option<String>,
+    /// The ID or host of a short domain.
+    domain: Option<String>,
+    #[param(inline)]
+    status: Option<LinkStatus>,
+    /// For an export. It takes `links:write`.
+    password_hashes: Option<bool>,
     /// The `next_cursor` of the page before.
     cursor: Option<String>,
     #[param(minimum = 1, maximum = 100, default = 50)]
@@ -42,8 +57,29 @@ pub async fn list_links(
     Query(filter): Query<LinkFilter>,
 ) -> Result<Json<List<LinkView>>> {
     let page = Paging { cursor: filter.cursor, limit: filter.limit }.request()?;
-    let page = service.links(&caller, filter.deleted.unwrap_or(false), &page).await?;
-    Ok(Json(List::of(page, |state| LinkView::new(&state, service.settings(), service.now()))))
+    let with_hashes = filter.password_hashes == Some(true);
+    if with_hashes {
+        caller.require(Scope::LinksWrite).map_err(shortfuse_service::Error::from)?;
+    }
+    let LinkFilter { deleted, q: search, tag, campaign, domain, status, .. } = filter;
+    let filter = Filter {
+        deleted: deleted.unwrap_or(false),
+        tag,
+        campaign,
+        domain,
+        status: status.map(Into::into),
+        search,
+    };
+    Ok(Json(List::of(service.links(&caller, &filter, &page).await?, |state| {
+        let mut view = LinkView::new(&state, &service);
+        view.password_hash = state
+            .link
+            .options
+            .password
+            .filter(|_| with_hashes)
+            .map(|hash| hash.as_str().to_owned());
+        view
+    })))
 }
 
 /// Read a link
@@ -57,7 +93,7 @@ pub async fn get_link(
     NamedLink(key): NamedLink,
 ) -> Result<LinkView> {
     let state = service.link(&caller, &key).await?;
-    Ok(LinkView::new(&state, service.settings(), service.now()))
+    Ok(LinkView::new(&state, &service))
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize, ToSchema)]
@@ -91,6 +127,18 @@ pub struct EditLink {
     tags: Option<Option<Vec<String>>>,
     #[serde(default, deserialize_with = "present")]
     campaign: Option<Option<String>>,
+    #[serde(default, deserialize_with = "present")]
+    starts_at: Option<Option<Time>>,
+    #[serde(default, deserialize_with = "present")]
+    fallback_url: Option<Option<String>>,
+    #[serde(default, deserialize_with = "present")]
+    forward_query: Option<Option<bool>>,
+    #[serde(default, deserialize_with = "present")]
+    password: Option<Option<String>>,
+    #[serde(default, deserialize_with = "present")]
+    rules: Option<Option<Vec<Rule>>>,
+    #[serde(default, deserialize_with = "present")]
+    variants: Option<Option<Vec<Variant>>>,
 }
 
 /// Edit, disable or enable a link
@@ -105,8 +153,16 @@ pub struct EditLink {
     )
 )]
 pub async fn edit_link(request: EditRequest, Body(body): Body<EditLink>) -> Result<LinkView> {
+    let service = &request.service;
+    let password = match body.password {
+        Some(Some(password)) => Some(Some(service.hash_password(password).await?)),
+        cleared => cleared.map(|_| None),
+    };
+    let fallback = |url: Option<String>| {
+        url.map(|url| service.parse_destination_in("fallback_url", &url)).transpose()
+    };
     let patch = Patch {
-        destination: body.url.map(|url| request.service.parse_destination(&url)).transpose()?,
+        destination: body.url.map(|url| service.parse_destination(&url)).transpose()?,
         disabled: body.status.map(|status| status == OwnerStatus::Disabled),
         redirect: body.redirect.map(Redirect::try_from).transpose()?,
         expires_at: body.expires_at.map(|time| time.map(|time| time.0)),
@@ -114,6 +170,18 @@ pub async fn edit_link(request: EditRequest, Body(body): Body<EditLink>) -> Resu
         title: body.title,
         tags: body.tags.map(Option::unwrap_or_default),
         campaign: body.campaign,
+        starts_at: body.starts_at.map(|time| time.map(|time| time.0)),
+        fallback_url: body.fallback_url.map(fallback).transpose()?,
+        forward_query: body.forward_query.map(Option::unwrap_or_default),
+        password,
+        rules: body
+            .rules
+            .map(|rules| parse_rules(service, rules.unwrap_or_default()))
+            .transpose()?,
+        variants: body
+            .variants
+            .map(|all| parse_variants(service, all.unwrap_or_default()))
+            .transpose()?,
     };
     request.apply(Edit::Patch(Box::new(patch))).await
 }
@@ -140,6 +208,29 @@ pub async fn delete_link(request: EditRequest) -> Result<StatusCode> {
 )]
 pub async fn restore_link(request: EditRequest) -> Result<LinkView> {
     request.apply(Edit::Restore).await
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Transfer {
+    /// The recipient's ID.
+    owner: String,
+    /// A key or token of the recipient, as its consent. An admin needs none.
+    recipient_key: Option<String>,
+}
+
+/// Give a link to another owner
+#[utoipa::path(
+    post, path = "/v1/links/{code}/transfer", tag = "links", request_body = Transfer,
+    params(("code" = String, Path), OnDomain),
+    responses((status = 200, description = "The link, now the recipient's", body = LinkView), (status = 409, description = "`link-blocked`, `link-deleted` or `conflict`"))
+)]
+pub async fn transfer_link(request: EditRequest, Body(body): Body<Transfer>) -> Result<LinkView> {
+    let EditRequest { service, caller, network, key, .. } = request;
+    let state = service
+        .transfer_link(&caller, network, &key, &body.owner, body.recipient_key.as_deref())
+        .await?;
+    Ok(LinkView::new(&state, &service))
 }
 
 /// Who edits which link, and at which revisions.
@@ -180,6 +271,6 @@ impl EditRequest {
         let state = service
             .edit_link(&self.caller, self.network, &self.key, &edit, self.revisions.as_deref())
             .await?;
-        Ok(LinkView::new(&state, service.settings(), service.now()))
+        Ok(LinkView::new(&state, service))
     }
 }

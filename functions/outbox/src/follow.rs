@@ -20,12 +20,13 @@ impl Outbox {
             record.ok_or_else(|| StoreError::request("reading an audit record", "it is gone"))?;
         let (jobs, notice) = consequences(&record).unwrap_or_default();
         let key = archive_key(place);
-        let (archived, queued, told) = futures::join!(
+        let (announced, archived, queued, told) = futures::join!(
+            self.announce(&record),
             self.archive.put_new(&key, archived_form(&record)),
             self.jobs.send(jobs, 0),
             self.notices.send(Vec::from_iter(notice), 0),
         );
-        archived.and(queued).and(told)
+        archived.and(queued).and(told).and(announced)
     }
 }
 
@@ -55,7 +56,9 @@ fn consequences(record: &Record) -> Option<(Vec<Job>, Option<Notice>)> {
             let news = News::DestinationChanged {
                 link,
                 from: read(&content["previous_url"])?,
-                to: read(&content["url"])?,
+                to: read::<Vec<String>>(&content["new_urls"])
+                    .map(|urls| urls.join(" "))
+                    .or_else(|| read(&content["url"]))?,
                 by,
             };
             Some((Vec::new(), notice(read(&details["owner"])?, news)))

@@ -1,9 +1,12 @@
 //! What must follow a committed change. Every change writes an audit record, so reading that table's
 //! stream misses none, even if the function that made the change died right after.
 
+mod announce;
+mod deliver;
 mod follow;
 mod notice;
 
+use shortfuse_core::webhook::Delivery;
 use std::sync::Arc;
 
 use serde::Deserialize;
@@ -23,6 +26,7 @@ pub struct Outbox {
     pub archive: Arc<dyn Objects>,
     pub jobs: Arc<dyn Queue>,
     pub notices: Arc<dyn Queue>,
+    pub webhooks: Arc<dyn Queue>,
     /// `None` when the operator has named no sender.
     pub mailer: Option<Arc<dyn Mailer>>,
 }
@@ -30,6 +34,7 @@ pub struct Outbox {
 #[derive(Deserialize)]
 #[serde(untagged)]
 pub enum Event {
+    /// From the queue of notices, or that of webhooks.
     Notices(Batch<SqsMessage>),
     Stream(Batch<StreamRecord>),
 }
@@ -52,7 +57,22 @@ impl Outbox {
     pub async fn handle(&self, event: Event) -> Result<Failures, Error> {
         Ok(match event {
             Event::Notices(batch) => {
-                each_message(batch.records, |notice| self.send_notice(notice)).await
+                // Webhooks go side by side, since each may wait for a slow receiver. Notices go in turn, so
+                // that those of one incident find that the first was sent.
+                let (deliveries, notices): (Vec<_>, _) = batch
+                    .records
+                    .into_iter()
+                    .partition(|message| serde_json::from_str::<Delivery>(&message.body).is_ok());
+                let deliver =
+                    |message| each_message(vec![message], |delivery| self.deliver(delivery));
+                let (mut failures, delivered) = futures::join!(
+                    each_message(notices, |notice| self.send_notice(notice)),
+                    futures::future::join_all(deliveries.into_iter().map(deliver))
+                );
+                failures
+                    .batch_item_failures
+                    .extend(delivered.into_iter().flat_map(|one| one.batch_item_failures));
+                failures
             }
             Event::Stream(batch) => self.follow_stream(batch.records).await,
         })

@@ -19,6 +19,7 @@ async fn main() -> Result<(), Error> {
         archive: function.bucket("SHORTFUSE_AUDIT_BUCKET")?,
         jobs: function.queue("SHORTFUSE_JOBS_QUEUE")?,
         notices: function.queue("SHORTFUSE_NOTICES_QUEUE")?,
+        webhooks: function.queue("SHORTFUSE_WEBHOOKS_QUEUE")?,
         mailer: function.env.optional("SHORTFUSE_NOTICE_SENDER")?.map(mailer),
     };
     function.run(|event| outbox.handle(event)).await

@@ -18,15 +18,17 @@ impl Outbox {
         };
         let told = Told { owner, incident, at: self.world.clock.now() };
         if !self.store.was_told(&told).await? {
-            let (subject, text) = self.compose(news);
+            let (subject, text) = self.compose(news, &self.store.domains().await?);
             mailer.send(Email { to, subject, text }).await?;
             self.store.put(&told).await?;
         }
         Ok(())
     }
 
-    fn compose(&self, news: News) -> (String, String) {
-        let short = |link: &shortfuse_core::ids::LinkKey| self.settings.short_url.of(&link.code);
+    fn compose(&self, news: News, domains: &shortfuse_core::domain::Domains) -> (String, String) {
+        let short = |link: &shortfuse_core::ids::LinkKey| {
+            self.settings.short_url.on(domains, &link.domain, &link.code)
+        };
         match news {
             News::DestinationChanged { link, from, to, by } => (
                 format!("The destination of {} was changed", short(&link)),

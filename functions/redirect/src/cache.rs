@@ -46,7 +46,11 @@ struct Bytes;
 impl Weighter<LinkKey, Arc<Cached>> for Bytes {
     fn weight(&self, key: &LinkKey, cached: &Arc<Cached>) -> u64 {
         let held = cached.state.as_ref().map_or(0, |state| {
-            let url = state.link.destination.as_ref().map_or(0, |url| url.as_str().len());
+            let rules = state.link.options.rules.iter().map(|rule| {
+                32 * (rule.countries.len() + rule.devices.len() + rule.languages.len())
+            });
+            let url: usize =
+                state.link.destinations().iter().map(|url| url.as_str().len()).chain(rules).sum();
             url + state.decisions.iter().map(|decision| 512 + decision.reason.len()).sum::<usize>()
         });
         (size_of::<Cached>() + 256 + 4 * key.code.as_str().len() + held) as u64

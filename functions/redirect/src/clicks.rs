@@ -1,7 +1,6 @@
 //! Records redirects, when this function is the source of clicks. A visit only adds a line to a
 //! buffer; the stream is called after the response.
 
-use shortfuse_web::edge::AtTheEdge;
 use std::{
     collections::VecDeque,
     sync::{
@@ -16,7 +15,6 @@ use axum::{
 };
 use shortfuse_clicks::record::{Served, TAG_HEADER};
 use shortfuse_store::{ClickStream, MOST_RECORDS_PER_PUT};
-use shortfuse_web::extract::Client;
 
 use crate::Redirector;
 
@@ -60,7 +58,13 @@ impl Clicks {
 }
 
 impl Redirector {
-    pub(crate) fn record_click(&self, request: &Parts, tag: &HeaderValue, response: &mut Response) {
+    pub(crate) fn record_click(
+        &self,
+        request: &Parts,
+        visitor: &shortfuse_core::routing::Visitor,
+        tag: &HeaderValue,
+        response: &mut Response,
+    ) {
         if matches!(self.clicks.source, ClickSource::Edge) {
             response.headers_mut().insert(HeaderName::from_static(TAG_HEADER), tag.clone());
             return;
@@ -72,13 +76,12 @@ impl Redirector {
             at: self.now(),
             status: response.status().as_u16(),
             method: request.method.as_str(),
-            user_agent: text(header::USER_AGENT),
+            user_agent: visitor.user_agent,
             // After an interstitial the referrer would be this service itself.
             referrer: if request.method == "POST" { "" } else { text(header::REFERER) },
-            // Only CloudFront knows it. A header of the visitor's own is not believed.
-            country: request.extensions.get::<AtTheEdge>().map_or("", |visitor| &visitor.country),
+            country: visitor.country,
             tag: tag.to_str().unwrap_or_default(),
-            network: Client::of(&request.extensions).0,
+            network: visitor.network,
         };
         let line = served.line();
         self.clicks.add(|buffer| buffer.push_back(line));

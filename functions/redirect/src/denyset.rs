@@ -1,5 +1,6 @@
-//! The deny-set, trusted for as long as a link is.
+//! The deny-set and the domains, trusted for as long as a link is.
 
+use shortfuse_core::domain::Domains;
 use shortfuse_core::world::Moment;
 use shortfuse_store::StoreError;
 use std::sync::{Arc, PoisonError, RwLock};
@@ -13,6 +14,8 @@ use crate::{Redirector, flight::Flights};
 #[derive(Clone)]
 pub struct Denied {
     pub set: Arc<DenySet>,
+    /// The same allocation for as long as they do not change.
+    pub domains: Arc<Domains>,
     read_at: Moment,
 }
 
@@ -26,15 +29,28 @@ pub struct DenyCache {
     reader: DenyReader,
     latest: RwLock<Option<Denied>>,
     loads: Flights<(), Result<Denied>>,
+    /// Assumed until the first read.
+    no_domains: Arc<Domains>,
 }
 
 impl DenyCache {
     pub fn new() -> Self {
-        Self { reader: DenyReader::default(), latest: RwLock::default(), loads: Flights::new() }
+        Self {
+            reader: DenyReader::default(),
+            latest: RwLock::default(),
+            loads: Flights::new(),
+            no_domains: Arc::default(),
+        }
     }
 }
 
 impl Redirector {
+    /// However old. A visit starts from these, so that it can read its link and the domains side by side.
+    pub(crate) fn known_domains(&self) -> Arc<Domains> {
+        let latest = self.deny.latest.read().unwrap_or_else(PoisonError::into_inner);
+        latest.as_ref().map_or(&self.deny.no_domains, |denied| &denied.domains).clone()
+    }
+
     pub(crate) async fn denied(&self) -> Result<Denied> {
         let cache = &self.deny;
         let latest = cache.latest.read().unwrap_or_else(PoisonError::into_inner).clone();
@@ -49,8 +65,14 @@ impl Redirector {
                 ));
             }
             let read_at = self.moment();
-            let denied =
-                Denied { set: cache.reader.read(&self.store, read_at.wall).await?, read_at };
+            let (set, domains) = futures::try_join!(
+                cache.reader.read(&self.store, read_at.wall),
+                self.store.domains()
+            )?;
+            let domains = Some(self.known_domains())
+                .filter(|known| **known == domains)
+                .unwrap_or_else(|| Arc::new(domains));
+            let denied = Denied { set, domains, read_at };
             *cache.latest.write().unwrap_or_else(PoisonError::into_inner) = Some(denied.clone());
             Ok(denied)
         };

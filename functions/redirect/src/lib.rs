@@ -9,6 +9,7 @@ mod clicks;
 mod denyset;
 mod errands;
 mod flight;
+mod forms;
 mod misses;
 mod render;
 mod routes;

@@ -1,28 +1,47 @@
 //! Outcomes as responses.
 
+use crate::visit::Visit;
+use axum::http::Method;
 use axum::{
     http::{HeaderValue, StatusCode, header},
     response::{IntoResponse, Response},
 };
+use shortfuse_core::ids::LinkKey;
 use shortfuse_core::{
     budget::{Budget, PAGE_SECONDS},
     destination::Destination,
     digest::fingerprint,
     link::{LinkState, Status},
-    visit::{Caution, Intent, Outcome},
+    visit::{Caution, Outcome},
 };
 use shortfuse_store::StoreError;
+use shortfuse_web::page::PasswordForm;
 use shortfuse_web::page::{Onward, Page, Tone};
 
-pub fn outcome(state: &LinkState, outcome: &Outcome, intent: Intent, budget: Budget) -> Response {
+pub fn outcome(state: &LinkState, outcome: &Outcome, visit: &Visit) -> Response {
+    let options = &state.link.options;
+    let query = if options.forward_query { visit.query } else { "" };
+    let onward = || Onward {
+        link: state.link.key.to_string(),
+        shown: shown(state),
+        query: query.to_owned(),
+        password: visit.password.map(|(text, _)| text.to_owned()),
+    };
     let page = match *outcome {
         Outcome::Redirect { to, status, shared_seconds, .. } => {
             // A 307 or 308 would make the browser post the form to the destination.
-            let status = if intent == Intent::Continue { 303 } else { status.into() };
-            return redirect(to, status, shared_seconds);
+            let status = if visit.request.method == Method::POST { 303 } else { status.into() };
+            return match query {
+                "" => redirect(to.as_str(), status, shared_seconds),
+                query => redirect(&to.with_query(query), status, shared_seconds),
+            };
         }
-        Outcome::Interstitial { to, caution } => leading_to(state, to, Some(caution)),
-        Outcome::Preview { to, caution } => leading_to(state, to, caution),
+        Outcome::Interstitial { to, caution } => leading_to(onward(), to, Some(caution)),
+        Outcome::Preview { to, caution } => leading_to(onward(), to, caution),
+        Outcome::Locked => locked(&state.link.key, query, StatusCode::OK, None),
+        Outcome::Gone(Status::Scheduled) => {
+            Page::new(StatusCode::NOT_FOUND, "This link is not active yet", "Try it again later.")
+        }
         Outcome::Withheld => Page::new(
             StatusCode::OK,
             "This link can be opened only a few times",
@@ -54,16 +73,24 @@ pub fn outcome(state: &LinkState, outcome: &Outcome, intent: Intent, budget: Bud
         reportable: (page.status == StatusCode::OK).then(|| state.link.key.to_string()),
         ..page
     };
-    // What a limited link answers depends on who asks, and an expiring one's page must not outlive it.
-    let options = &state.link.options;
-    let is_shareable = options.click_limit.is_none()
-        && (page.destination.is_none() || options.expires_at.is_none());
-    if is_shareable { briefly_shared(page, budget) } else { page.into_response() }
+    // An expiring link's page must not outlive it.
+    if options.is_the_same_for_all() && (page.destination.is_none() || options.expires_at.is_none())
+    {
+        briefly_shared(page, visit.budget)
+    } else {
+        page.into_response()
+    }
 }
 
-/// Identifies the destination and the warning that an interstitial showed.
+/// Identifies the destinations and the warning that an interstitial showed.
 pub fn shown(state: &LinkState) -> String {
-    let destination = state.link.destination.as_ref().map_or("", Destination::as_str);
+    let destination = state
+        .link
+        .destinations()
+        .into_iter()
+        .map(Destination::as_str)
+        .collect::<Vec<_>>()
+        .join(" ");
     fingerprint(format!("{destination} {}", state.ruling().map_or("", |ruling| ruling.id.as_str())))
 }
 
@@ -79,6 +106,49 @@ pub fn too_many_misses(seconds: i64) -> Response {
         Page::new(StatusCode::TOO_MANY_REQUESTS, "Please wait", message),
     )
         .into_response()
+}
+
+pub fn wrong_password(link: &LinkKey, query: &str, retry_after: Option<i64>) -> Response {
+    let page = match retry_after {
+        None => locked(link, query, StatusCode::FORBIDDEN, Some("That is not the password.")),
+        Some(_) => locked(
+            link,
+            query,
+            StatusCode::TOO_MANY_REQUESTS,
+            Some("There were too many attempts. Try again in ten minutes."),
+        ),
+    };
+    (retry_after.map(|seconds| [(header::RETRY_AFTER, seconds)]), page).into_response()
+}
+
+fn locked<'a>(
+    link: &LinkKey,
+    query: &'a str,
+    status: StatusCode,
+    error: Option<&'a str>,
+) -> Page<'a> {
+    let message =
+        "Enter the one that you were given for this link, and never that of one of your accounts.";
+    Page {
+        password_form: Some(PasswordForm { link: link.to_string(), query, error }),
+        ..Page::new(status, "This link needs a password", message)
+    }
+}
+
+/// Apps want their association files as JSON. Nothing is ever served as a page.
+pub fn file(text: String, budget: Budget) -> Response {
+    let is_json = serde_json::from_str::<serde::de::IgnoredAny>(&text).is_ok();
+    let kind = HeaderValue::from_static(if is_json {
+        "application/json"
+    } else {
+        "text/plain; charset=utf-8"
+    });
+    let headers = [
+        (header::CONTENT_TYPE, kind),
+        (header::CACHE_CONTROL, cache_control(Some(budget.edge_seconds()))),
+        (header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff")),
+    ];
+    (headers, text).into_response()
 }
 
 pub fn bad_form() -> Response {
@@ -101,7 +171,7 @@ pub fn unavailable(error: &StoreError) -> Response {
     ([(header::RETRY_AFTER, "1")], Page::unavailable()).into_response()
 }
 
-fn leading_to<'a>(state: &LinkState, to: &'a Destination, caution: Option<Caution>) -> Page<'a> {
+fn leading_to<'a>(onward: Onward, to: &'a Destination, caution: Option<Caution>) -> Page<'a> {
     let (tone, title, message) = match caution {
         Some(Caution::Warned) => (
             Tone::Danger,
@@ -124,7 +194,7 @@ fn leading_to<'a>(state: &LinkState, to: &'a Destination, caution: Option<Cautio
             "This short link sends you to the address below.",
         ),
     };
-    let onward = Some(Onward { link: state.link.key.to_string(), shown: shown(state) });
+    let onward = Some(onward);
     Page {
         tone,
         destination: Some((to.host(), to.as_str())),
@@ -133,9 +203,8 @@ fn leading_to<'a>(state: &LinkState, to: &'a Destination, caution: Option<Cautio
     }
 }
 
-fn redirect(to: &Destination, status: u16, shared_seconds: Option<u32>) -> Response {
-    let (Ok(status), Ok(location)) =
-        (StatusCode::from_u16(status), HeaderValue::from_str(to.as_str()))
+fn redirect(to: &str, status: u16, shared_seconds: Option<u32>) -> Response {
+    let (Ok(status), Ok(location)) = (StatusCode::from_u16(status), HeaderValue::from_str(to))
     else {
         return unavailable(&StoreError::request(
             "redirecting",

@@ -1,33 +1,31 @@
 //! Reads requests on the short domain.
 
-use axum::response::IntoResponse;
-use shortfuse_core::ids::Code;
-use shortfuse_core::visit::PROBE_PATH;
 use std::sync::Arc;
 
-use axum::{
-    Form, Router,
-    extract::{DefaultBodyLimit, Request, State, rejection::FormRejection},
-    http::{Method, header, request::Parts},
-    response::Response,
-    routing::{get, post},
-};
+use axum::Router;
+use axum::extract::{DefaultBodyLimit, Request, State};
+use axum::http::header;
+use axum::http::request::Parts;
+use axum::response::{IntoResponse, Response};
+use axum::routing::{get, head, post};
 use percent_encoding::percent_decode_str;
-use serde::Deserialize;
-use shortfuse_core::{
-    agent::is_unfurler,
-    ids::LinkKey,
-    link::LinkState,
-    network::Network,
-    visit::{Intent, readings},
-};
+use shortfuse_core::budget::{Budget, PAGE_SECONDS};
+use shortfuse_core::domain::{Domain, Domains, Landing, ROBOTS_TXT, WELL_KNOWN};
+use shortfuse_core::ids::{Code, LinkKey};
+use shortfuse_core::network::Network;
+use shortfuse_core::visit::{PROBE_PATH, REHEARSAL_PATH, readings};
+use shortfuse_store::Result;
+use shortfuse_web::edge::AtTheEdge;
 use shortfuse_web::extract::Client;
 
-use crate::{Redirector, render};
+use crate::visit::{Purpose, Visit};
+use crate::{Redirector, forms, render};
 
 pub fn router(redirector: Arc<Redirector>) -> Router {
     Router::new()
-        .route("/-/continue", post(go_on).layer(DefaultBodyLimit::max(4096)))
+        .route("/-/continue", post(forms::go_on).layer(DefaultBodyLimit::max(forms::LONGEST)))
+        // No browser navigates with HEAD, so this serves no domain's links under another's name.
+        .route(&format!("{REHEARSAL_PATH}{{*link}}"), head(rehearse))
         .route(PROBE_PATH, get(probe))
         .route("/", get(follow))
         .route("/{*code}", get(follow))
@@ -48,76 +46,143 @@ async fn probe(State(redirector): State<Arc<Redirector>>) -> Response {
 }
 
 async fn follow(State(redirector): State<Arc<Redirector>>, request: Request) -> Response {
-    let (request, _) = request.into_parts();
-    let path = percent_decode_str(request.uri.path()).decode_utf8().unwrap_or_default();
-    let agent = request
-        .headers
-        .get(header::USER_AGENT)
-        .and_then(|agent| agent.to_str().ok())
+    redirector.follow(&request.into_parts().0).await
+}
+
+async fn rehearse(State(redirector): State<Arc<Redirector>>, request: Parts) -> Response {
+    let path = percent_decode_str(&request.uri.path()[REHEARSAL_PATH.len()..])
+        .decode_utf8()
         .unwrap_or_default();
+    let (name, code) = path.split_once('/').unwrap_or_default();
     let Client(network) = Client::of(&request.extensions);
-    let pause = redirector.scanning_pause(network);
-    let mut failure = None;
-    for reading in readings(&path) {
-        // A scanner learns nothing new, while its neighbours can still open the links in use.
-        let key = LinkKey::on_default_domain(reading.code);
-        if pause.is_some() && !redirector.has_seen(&key) {
-            continue;
-        }
-        let intent = |state: &LinkState| match () {
-            () if reading.is_preview => Intent::Preview,
-            () if state.link.options.click_limit.is_some()
-                && (request.method == Method::HEAD || is_unfurler(agent)) =>
-            {
-                Intent::Glance
-            }
-            () => Intent::Open,
+    if let Some(seconds) = redirector.scanning_pause(network) {
+        return render::too_many_misses(seconds);
+    }
+    let answer = async {
+        let domains = redirector.denied().await?.domains;
+        let Some((domain, code)) = domains.named(name).zip(Code::parse(code)) else {
+            return Ok(None);
         };
-        match redirector.visit(&request, &key, intent).await {
-            Ok(Some(response)) => return response,
-            Ok(None) => {}
-            // A lost region must not hide a link that this one has under the next reading.
-            Err(error) if !redirector.store.is_alone() => failure = Some(error),
-            Err(error) => return render::unavailable(&error),
+        redirector
+            .visit(
+                &domain.key(code),
+                Visit { purpose: Purpose::Rehearsal, ..redirector.opening(&request) },
+            )
+            .await
+    };
+    match answer.await {
+        Ok(response) => response.unwrap_or_else(|| redirector.missed(network, None)),
+        Err(error) => render::unavailable(&error),
+    }
+}
+
+impl Redirector {
+    pub(crate) async fn follow(&self, request: &Parts) -> Response {
+        loop {
+            let domains = self.known_domains();
+            match self.follow_on(request, &domains).await {
+                Ok(Some(response)) => return response,
+                Ok(None) => {}
+                Err(error) => return render::unavailable(&error),
+            }
         }
     }
-    failure.map_or_else(|| missed(&redirector, network, pause), |error| render::unavailable(&error))
-}
 
-fn missed(redirector: &Redirector, network: Network, pause: Option<i64>) -> Response {
-    pause.map(render::too_many_misses).unwrap_or_else(|| {
-        redirector.count_miss(network);
-        render::not_found(redirector.settings.budget)
-    })
-}
-
-#[derive(Deserialize)]
-struct Onward {
-    link: LinkKey,
-    shown: String,
-}
-
-/// The interstitial's button. The link is checked again, and shown again if it has changed or if the
-/// form came from another site.
-async fn go_on(
-    State(redirector): State<Arc<Redirector>>,
-    Client(network): Client,
-    request: Parts,
-    form: Result<Form<Onward>, FormRejection>,
-) -> Response {
-    let Ok(Form(Onward { link, shown })) = form else { return render::bad_form() };
-    let pause = redirector.scanning_pause(network);
-    if pause.is_some() && !redirector.has_seen(&link) {
-        return missed(&redirector, network, pause);
+    pub(crate) fn opening<'a>(&self, request: &'a Parts) -> Visit<'a> {
+        let query = request.uri.query().unwrap_or_default();
+        Visit {
+            request,
+            purpose: Purpose::Open,
+            query,
+            password: None,
+            budget: self.settings.budget,
+            domains: None,
+        }
     }
-    let is_foreign =
-        request.headers.get("sec-fetch-site").is_some_and(|site| site != "same-origin");
-    let intent = |state: &LinkState| match () {
-        () if !is_foreign && render::shown(state) == shown => Intent::Continue,
-        () => Intent::Preview,
-    };
-    match redirector.visit(&request, &link, intent).await {
-        Ok(response) => response.unwrap_or_else(|| missed(&redirector, network, pause)),
-        Err(error) => render::unavailable(&error),
+
+    pub(crate) fn missed(&self, network: Network, pause: Option<i64>) -> Response {
+        pause.map(render::too_many_misses).unwrap_or_else(|| {
+            self.count_miss(network);
+            render::not_found(self.settings.budget)
+        })
+    }
+
+    /// `None` if `domains` turn out to be outdated.
+    async fn follow_on(&self, request: &Parts, domains: &Arc<Domains>) -> Result<Option<Response>> {
+        let visit = Visit { domains: Some(domains), ..self.opening(request) };
+        let host = request
+            .extensions
+            .get::<AtTheEdge>()
+            .map_or_else(|| visit.header(header::HOST), |visitor| &visitor.host);
+        let (domain, path) = (
+            domains.serving(host),
+            percent_decode_str(request.uri.path()).decode_utf8().unwrap_or_default(),
+        );
+        let file = path
+            .strip_prefix('/')
+            .filter(|file| *file == ROBOTS_TXT || file.starts_with(WELL_KNOWN));
+        let Client(network) = Client::of(&request.extensions);
+        let (pause, mut failure) = (self.scanning_pause(network), None);
+        for reading in readings(&path).filter(|_| file.is_none()) {
+            // A scanner learns nothing new, while its neighbours can still open the links in use.
+            let key = domain.key(reading.code);
+            if pause.is_some() && !self.has_seen(&key) {
+                continue;
+            }
+            let purpose = if reading.is_preview { Purpose::Preview } else { Purpose::Open };
+            match self.visit(&key, Visit { purpose, ..visit }).await {
+                Ok(None) => {}
+                // A lost region must not hide a link that this one has under the next reading.
+                Err(error) if !self.store.is_alone() => failure = Some(error),
+                answer => return answer,
+            }
+        }
+        failure.map_or(Ok(()), Err)?;
+        if !Arc::ptr_eq(domains, &self.denied().await?.domains) {
+            return Ok(None);
+        }
+        let found = match file {
+            Some(file) => Box::pin(self.file(domain, file)).await?,
+            None if path == "/" => Box::pin(self.land(domain, Landing::Root, visit)).await?,
+            None => None,
+        };
+        if found.is_some() {
+            return Ok(found);
+        }
+        let missed = self.missed(network, pause);
+        if pause.is_some() || file.is_some() {
+            return Ok(Some(missed));
+        }
+        // Kept as briefly as a 404, since the code may soon exist.
+        let budget =
+            Budget::new(PAGE_SECONDS.min(visit.budget.edge_seconds())).unwrap_or(visit.budget);
+        Ok(Box::pin(self.land(domain, Landing::NotFound, Visit { budget, ..visit }))
+            .await?
+            .or(Some(missed)))
+    }
+
+    async fn land(
+        &self,
+        domain: &Domain,
+        landing: Landing,
+        visit: Visit<'_>,
+    ) -> Result<Option<Response>> {
+        match domain.landing_url(landing) {
+            Some(_) => {
+                self.visit(&domain.landing_key(landing), Visit { domains: None, ..visit }).await
+            }
+            None => Ok(None),
+        }
+    }
+
+    async fn file(&self, domain: &Domain, path: &str) -> Result<Option<Response>> {
+        let text = match () {
+            () if domain.files.iter().any(|own| own == path) => {
+                self.store.domain_file(&domain.id, path).await?
+            }
+            // Links stay open to crawlers, since chat apps obey this too.
+            () => (path == ROBOTS_TXT).then(|| "User-agent: *\nDisallow: /-/\n".to_owned()),
+        };
+        Ok(text.map(|text| render::file(text, self.settings.budget)))
     }
 }

@@ -8,6 +8,7 @@ async fn main() -> Result<(), Error> {
         service: function.screening_service().await?,
         jobs: function.queue("SHORTFUSE_JOBS_QUEUE")?,
         notices: function.queue("SHORTFUSE_NOTICES_QUEUE")?,
+        webhooks: function.queue("SHORTFUSE_WEBHOOKS_QUEUE")?,
         feeds: function.feeds()?,
     };
     function.run(|event| shortfuse_rescan::handle(&worker, event)).await

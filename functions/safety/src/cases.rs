@@ -158,7 +158,7 @@ pub async fn get_case(
     NamedLink(link): NamedLink,
 ) -> Result<Json<Case>> {
     let case = service.case(&caller, &link).await?;
-    let view = |state| LinkView::new(state, service.settings(), service.now());
+    let view = |state| LinkView::new(state, &service);
     let thread = |queue| {
         let (review, submissions) =
             case.reviews.iter().find(|(review, _)| review.queue == queue)?.clone();

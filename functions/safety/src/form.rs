@@ -37,10 +37,12 @@ async fn show(
     State(service): State<Arc<Service>>,
     query: Result<Query<Fields>, QueryRejection>,
 ) -> Response {
+    // Without them the form still works, with the default domain's name in it.
+    drop(service.refresh_domains().await);
     let given = query.map(|query| query.0.short_url).unwrap_or_default();
     // Pages link here with the link's ID, since they may not know their own host name.
     let short_url = shortfuse_core::ids::LinkKey::from_id(&given)
-        .map_or(given, |key| service.settings().short_url.of(&key.code));
+        .map_or(given, |key| service.short_url(&key.domain, &key.code));
     form(StatusCode::OK, &Fields { short_url, reason: String::new() }, None)
 }
 

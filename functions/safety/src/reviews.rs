@@ -106,10 +106,7 @@ pub struct Queued {
 
 impl Queued {
     fn new(service: &Service, review: Review, state: &LinkState) -> Self {
-        Self {
-            review: review.into(),
-            link: LinkView::new(state, service.settings(), service.now()),
-        }
+        Self { review: review.into(), link: LinkView::new(state, service) }
     }
 }
 

@@ -93,9 +93,9 @@ pub async fn link_stats(
     if asked.campaign.is_some() {
         return Err(Invalid::new("campaign", "is for /v1/stats, not for one link").into());
     }
-    let key = service.link_key(&code, asked.domain.as_deref())?;
+    let key = service.link_key(&code, asked.domain.as_deref()).await?;
     let report = service.link_stats(&caller, &key, asked.buckets(&service)?).await?;
-    Ok(asked.respond(&headers, Stats::new(&report, asked.granularity(), None, service.settings())))
+    Ok(asked.respond(&headers, Stats::new(&report, asked.granularity(), None, &service)))
 }
 
 /// The clicks on all your links or on one campaign, and the top links
@@ -114,6 +114,5 @@ pub async fn owner_stats(
     }
     let (report, top) =
         service.owner_stats(&caller, asked.campaign.as_deref(), asked.buckets(&service)?).await?;
-    Ok(asked
-        .respond(&headers, Stats::new(&report, asked.granularity(), Some(top), service.settings())))
+    Ok(asked.respond(&headers, Stats::new(&report, asked.granularity(), Some(top), &service)))
 }

@@ -7,7 +7,6 @@ use shortfuse_clicks::{
     top::Top,
 };
 use shortfuse_core::ids::LinkKey;
-use shortfuse_service::Settings;
 use shortfuse_web::wire_enum;
 use utoipa::ToSchema;
 
@@ -97,9 +96,10 @@ impl Stats {
         report: &Report,
         granularity: Granularity,
         top: Option<Vec<(LinkKey, u64)>>,
-        settings: &Settings,
+        service: &shortfuse_service::Service,
     ) -> Self {
-        let (zone, threshold, is_link) = (&report.buckets.zone, settings.min_bucket, top.is_none());
+        let (zone, threshold, is_link) =
+            (&report.buckets.zone, service.settings().min_bucket, top.is_none());
         let time = |second| {
             let time = Timestamp::from_second(second).unwrap_or_default();
             let offset = zone.to_offset(time);
@@ -124,7 +124,7 @@ impl Stats {
         let top_link = |(key, clicks): (LinkKey, _)| TopLink {
             id: key.to_string(),
             code: key.code.to_string(),
-            short_url: settings.short_url.of(&key.code),
+            short_url: service.short_url(&key.domain, &key.code),
             people: Clicks::of(clicks, threshold),
         };
         Self {

@@ -1,6 +1,7 @@
 //! Who clicked, as far as a user agent tells.
 
 use serde::{Deserialize, Serialize};
+pub use shortfuse_core::agent::Device;
 use shortfuse_core::agent::is_unfurler;
 
 /// The numbers index stored counts.
@@ -13,26 +14,6 @@ pub enum Kind {
     /// Chat apps and social networks, fetching a link that somebody posted.
     Preview = 2,
     Head = 3,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Device {
-    Desktop,
-    Mobile,
-    Tablet,
-    Other,
-}
-
-impl Device {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Desktop => "desktop",
-            Self::Mobile => "mobile",
-            Self::Tablet => "tablet",
-            Self::Other => "other",
-        }
-    }
 }
 
 const PREVIEWERS: &[&str] = &[
@@ -68,18 +49,7 @@ pub fn classify(user_agent: &str) -> (Kind, Device) {
         false if is_browser && !has(AUTOMATED_BROWSERS) => Kind::Person,
         _ => Kind::Bot,
     };
-    let device = if has(&["smart-tv", "smarttv", "playstation", "xbox", "nintendo"]) {
-        Device::Other
-    } else if has(&["ipad", "tablet"]) || has(&["android"]) && !has(&["mobi"]) {
-        Device::Tablet
-    } else if has(&["mobi", "iphone"]) {
-        Device::Mobile
-    } else if has(&["windows", "macintosh", "x11", "cros "]) {
-        Device::Desktop
-    } else {
-        Device::Other
-    };
-    (kind, device)
+    (kind, Device::of(user_agent))
 }
 
 #[cfg(test)]

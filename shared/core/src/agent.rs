@@ -30,6 +30,55 @@ pub fn is_unfurler(user_agent: &str) -> bool {
     UNFURLERS.iter().any(|fragment| agent.contains(fragment))
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Device {
+    Desktop,
+    Mobile,
+    Tablet,
+    Other,
+}
+
+impl Device {
+    pub fn of(user_agent: &str) -> Self {
+        let agent = user_agent.to_ascii_lowercase();
+        let has = |fragments: &[&str]| fragments.iter().any(|fragment| agent.contains(fragment));
+        if has(&["smart-tv", "smarttv", "playstation", "xbox", "nintendo"]) {
+            Self::Other
+        } else if has(&["ipad", "tablet"]) || has(&["android"]) && !has(&["mobi"]) {
+            Self::Tablet
+        } else if has(&["mobi", "iphone"]) {
+            Self::Mobile
+        } else if has(&["windows", "macintosh", "x11", "cros "]) {
+            Self::Desktop
+        } else {
+            Self::Other
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Desktop => "desktop",
+            Self::Mobile => "mobile",
+            Self::Tablet => "tablet",
+            Self::Other => "other",
+        }
+    }
+}
+
+pub fn platform(user_agent: &str) -> Option<&'static str> {
+    // In this order, since Android claims to be Linux and an iPhone to be like a Mac.
+    let signs = [
+        ("Android", "android"),
+        ("iPhone", "ios"),
+        ("iPad", "ios"),
+        ("Windows", "windows"),
+        ("Macintosh", "macos"),
+        ("Linux", "linux"),
+    ];
+    signs.into_iter().find(|(sign, _)| user_agent.contains(sign)).map(|(_, name)| name)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

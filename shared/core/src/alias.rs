@@ -1,5 +1,7 @@
 //! Which codes an owner may choose, and which generated ones are fit to print.
 
+use crate::domain::{ROBOTS_TXT, WELL_KNOWN};
+use crate::ids::LinkKey;
 use rustrict::{CensorStr, Type};
 
 use crate::{account::Plan, ids::Code};
@@ -26,6 +28,10 @@ pub enum AliasError {
     Offensive,
     #[error("an alias under {SHORTEST_ON_FREE_PLAN} characters needs a paid plan")]
     NeedsPaidPlan,
+    #[error(
+        "a code must be 1 to 190 characters, without control characters or a `.` or `..` between slashes"
+    )]
+    Unusable,
 }
 
 pub fn parse(text: &str, plan: Plan) -> Result<Code, AliasError> {
@@ -42,6 +48,17 @@ pub fn parse(text: &str, plan: Plan) -> Result<Code, AliasError> {
     } else {
         Ok(Code::from_checked(text.to_owned()))
     }
+}
+
+/// A code from another shortener. It is already in print, so only what could never be opened is refused.
+pub fn parse_imported(text: &str) -> Result<Code, AliasError> {
+    let code = Code::parse(text)
+        .filter(|_| !text.split('/').any(|part| part == "." || part == ".."))
+        .ok_or(AliasError::Unusable)?;
+    let lower = text.to_lowercase();
+    let is_ours = lower == ROBOTS_TXT
+        || ["-/", WELL_KNOWN, LinkKey::ID_PREFIX].iter().any(|start| lower.starts_with(start));
+    if is_ours { Err(AliasError::Reserved) } else { Ok(code) }
 }
 
 /// The filter flags much clean text, so only a word of letters that it blanks whole counts.

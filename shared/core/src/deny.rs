@@ -35,7 +35,7 @@ impl DenySet {
             return Vec::new();
         }
         let patterns =
-            link.destination.iter().flat_map(Pattern::covering).map(Target::Destinations);
+            link.destinations().into_iter().flat_map(Pattern::covering).map(Target::Destinations);
         let targets = patterns.chain([Target::Owner(link.owner.clone())]);
         targets.filter_map(|target| self.by_target.get(&target)).flatten().collect()
     }

@@ -85,6 +85,19 @@ impl Destination {
         split(&self.0).map_or("", |(_, _, rest)| rest)
     }
 
+    /// With a visitor's query added untouched, after the destination's own and before its fragment.
+    pub fn with_query(&self, query: &str) -> String {
+        let (front, fragment) = self.0.split_at(self.0.find('#').unwrap_or(self.0.len()));
+        let joint = match front.split_once('?') {
+            _ if query.is_empty() => "",
+            None => "?",
+            Some((_, own)) if own.is_empty() || own.ends_with('&') => "",
+            Some(_) => "&",
+        };
+        const NOT_IN_A_QUERY: &AsciiSet = &UNFIT_FOR_A_HEADER.add(b'#');
+        format!("{front}{joint}{}{fragment}", utf8_percent_encode(query, NOT_IN_A_QUERY))
+    }
+
     /// The domain that somebody registered (`example.co.uk`), or the whole of an IP address.
     pub fn registered_domain(&self) -> &str {
         let host = self.host();

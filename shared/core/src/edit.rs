@@ -1,5 +1,8 @@
 //! What an owner may do to a link, as pure steps from one version to the next.
 
+use crate::ids::OwnerId;
+use crate::password::HashedPassword;
+use crate::routing::{Rule, Variant};
 use jiff::Timestamp;
 
 use crate::{
@@ -20,6 +23,12 @@ pub struct Patch {
     pub title: Option<Option<String>>,
     pub tags: Option<Vec<String>>,
     pub campaign: Option<Option<String>>,
+    pub starts_at: Option<Option<Timestamp>>,
+    pub fallback_url: Option<Option<Destination>>,
+    pub forward_query: Option<bool>,
+    pub password: Option<Option<HashedPassword>>,
+    pub rules: Option<Vec<Rule>>,
+    pub variants: Option<Vec<Variant>>,
 }
 
 #[derive(Debug, Clone)]
@@ -27,6 +36,7 @@ pub enum Edit {
     Patch(Box<Patch>),
     Delete,
     Restore,
+    Transfer(OwnerId),
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -52,7 +62,10 @@ impl Edit {
         let before = &state.link;
         let mut link = before.clone();
         match self {
-            Self::Patch(_) if link.deleted_at.is_some() => return Err(EditError::Deleted),
+            Self::Patch(_) | Self::Transfer(_) if link.deleted_at.is_some() => {
+                return Err(EditError::Deleted);
+            }
+            Self::Transfer(owner) => link.owner = owner.clone(),
             Self::Patch(patch) => patch.as_ref().clone().apply(&mut link, now)?,
             Self::Delete => link.deleted_at = link.deleted_at.or(Some(now)),
             Self::Restore
@@ -74,7 +87,7 @@ impl Edit {
 
 impl Patch {
     fn apply(self, link: &mut Link, now: Timestamp) -> Result<(), EditError> {
-        let old = link.options.clone();
+        let (before, old) = (link.clone(), link.options.clone());
         let options = Options {
             redirect: self.redirect.unwrap_or(old.redirect),
             expires_at: self.expires_at.unwrap_or(old.expires_at),
@@ -82,16 +95,24 @@ impl Patch {
             title: self.title.unwrap_or(old.title),
             tags: self.tags.unwrap_or(old.tags),
             campaign: self.campaign.unwrap_or(old.campaign),
+            starts_at: self.starts_at.unwrap_or(old.starts_at),
+            fallback_url: self.fallback_url.unwrap_or(old.fallback_url),
+            forward_query: self.forward_query.unwrap_or(old.forward_query),
+            password: self.password.unwrap_or(old.password),
+            rules: self.rules.unwrap_or(old.rules),
+            variants: self.variants.unwrap_or(old.variants),
         }
         .checked(&link.options, now)?;
-
-        if self.destination.is_some() && self.destination != link.destination {
-            if old.redirect.is_permanent() {
-                return Err(EditError::Permanent("url"));
-            }
-            link.destination = self.destination;
-            // An owner cannot edit its way out of a review.
-            link.scans = Scans { pending: link.scans.pending, ..Scans::starting(now) };
+        link.destination = self.destination.or(link.destination.take());
+        let moves = [
+            ("url", link.destination != before.destination),
+            ("rules", options.rules != before.options.rules),
+            ("variants", options.variants != before.options.variants),
+        ];
+        if let Some((field, _)) =
+            moves.into_iter().find(|(_, has_moved)| *has_moved && old.redirect.is_permanent())
+        {
+            return Err(EditError::Permanent(field));
         }
         if old.redirect.is_permanent() && !options.redirect.is_permanent() {
             return Err(EditError::Permanent("redirect"));
@@ -99,6 +120,10 @@ impl Patch {
         link.expiry_recorded &= options.expires_at == old.expires_at;
         link.disabled = self.disabled.unwrap_or(link.disabled);
         link.options = options;
+        if !link.destinations_since(&before).is_empty() {
+            // An owner cannot edit its way out of a review.
+            link.scans = Scans { pending: link.scans.pending, ..Scans::starting(now) };
+        }
         Ok(())
     }
 }

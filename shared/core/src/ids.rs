@@ -64,6 +64,7 @@ impl OwnerId {
 random_id!(KeyId, "key_");
 random_id!(MemberId, "mem_");
 random_id!(DecisionId, "dec_");
+random_id!(WebhookId, "whk_");
 
 text_type!(
     /// A short domain. Host names map to these at run time, so a move orphans no link.
@@ -119,7 +120,7 @@ pub struct LinkKey {
 
 impl LinkKey {
     /// The `~` is safe in a URL and never valid in an alias.
-    const ID_PREFIX: &str = "lnk~";
+    pub const ID_PREFIX: &str = "lnk~";
 
     pub fn on_default_domain(code: Code) -> Self {
         Self { domain: DomainId::default(), code }

@@ -13,20 +13,24 @@ pub mod decision;
 pub mod deny;
 pub mod destination;
 pub mod digest;
+pub mod domain;
 pub mod edit;
 pub mod ids;
 pub mod jobs;
 pub mod limits;
 pub mod link;
 pub mod network;
+pub mod password;
 pub mod pattern;
 pub mod reputation;
 pub mod review;
+pub mod routing;
 pub mod schedule;
 pub mod shorteners;
 pub mod text;
 pub mod token;
 pub mod visit;
+pub mod webhook;
 pub mod world;
 
 #[cfg(test)]

@@ -66,7 +66,7 @@ impl RateLimits {
         &self,
         owner: &Owner,
         network: Network,
-        destination: Option<&Destination>,
+        destinations: &[&Destination],
     ) -> Vec<Quota> {
         let by_plan = if owner.plan == Plan::Paid { self.paid_account } else { self.free_account };
         let account = owner.writes_per_minute.unwrap_or(by_plan);
@@ -76,9 +76,15 @@ impl RateLimits {
         if owner.writes_per_minute.is_none() {
             quotas.push(Quota::per_minute(format!("writes from network {network}"), self.network));
         }
-        if let Some(destination) = destination.filter(|destination| !owner.trusts(destination)) {
-            let subject = format!("links to domain {}", destination.registered_domain());
-            quotas.push(Quota::per_minute(subject, self.destination_domain));
+        let untrusted = destinations.iter().filter(|destination| !owner.trusts(destination));
+        for domain in untrusted
+            .map(|destination| destination.registered_domain())
+            .collect::<std::collections::BTreeSet<_>>()
+        {
+            quotas.push(Quota::per_minute(
+                format!("links to domain {domain}"),
+                self.destination_domain,
+            ));
         }
         quotas
     }

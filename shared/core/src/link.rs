@@ -1,5 +1,8 @@
 //! A link, and the status that follows from it.
 
+use crate::ids::Code;
+use crate::password::HashedPassword;
+use crate::routing::{self, Rule, Variant};
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
@@ -65,6 +68,13 @@ pub struct Options {
     pub title: Option<String>,
     pub tags: Vec<String>,
     pub campaign: Option<String>,
+    pub starts_at: Option<Timestamp>,
+    /// Where visitors go once the link has expired.
+    pub fallback_url: Option<Destination>,
+    pub forward_query: bool,
+    pub password: Option<HashedPassword>,
+    pub rules: Vec<Rule>,
+    pub variants: Vec<Variant>,
 }
 
 impl Options {
@@ -73,6 +83,10 @@ impl Options {
         if self.expires_at != before.expires_at && self.expires_at.is_some_and(|at| at <= now) {
             return Err(Invalid::new("expires_at", "must be in the future"));
         }
+        if self.starts_at.zip(self.expires_at).is_some_and(|(start, end)| start >= end) {
+            return Err(Invalid::new("starts_at", "must be before expires_at"));
+        }
+        routing::check_variants(&self.variants)?;
         if self.click_limit.is_some_and(|limit| !(1..=MOST_CLICKS).contains(&limit)) {
             return Err(Invalid::new("click_limit", format!("must be from 1 to {MOST_CLICKS}")));
         }
@@ -96,23 +110,68 @@ impl Options {
             title: optional("title", self.title, 300)?,
             campaign: optional("campaign", self.campaign, 100)?,
             tags,
+            rules: routing::checked_rules(self.rules)?,
             ..self
         })
     }
 
-    /// Equal for links that dedupe may exchange; `None` for a limited link, which never is.
+    /// `main`, and every other place that a link with these options can lead to, each once.
+    pub fn destinations<'a>(&'a self, main: &'a Destination) -> Vec<&'a Destination> {
+        let others = self
+            .rules
+            .iter()
+            .map(|rule| &rule.url)
+            .chain(self.variants.iter().map(|variant| &variant.url));
+        let mut all = vec![main];
+        for url in others.chain(&self.fallback_url) {
+            if !all.contains(&url) {
+                all.push(url);
+            }
+        }
+        all
+    }
+
+    /// Equal for links that dedupe may exchange; `None` for one with a limit or a password, which never is.
     pub fn dedupe_key(&self, owner: &OwnerId, destination: &Destination) -> Option<String> {
-        let Self { redirect, expires_at, click_limit, title, tags, campaign } = self;
+        let Self {
+            redirect,
+            expires_at,
+            click_limit,
+            title,
+            tags,
+            campaign,
+            starts_at,
+            fallback_url,
+            forward_query,
+            password,
+            rules,
+            variants,
+        } = self;
         let tags: std::collections::BTreeSet<_> = tags.iter().collect();
-        let same =
-            serde_json::json!([owner, destination, redirect, expires_at, title, tags, campaign]);
-        click_limit.is_none().then(|| fingerprint(same.to_string()))
+        let mut same =
+            serde_json::json!([owner, destination, redirect, expires_at, title, tags, campaign])
+                .to_string();
+        // Only when set, so that plain links keep the keys that are in the index.
+        if starts_at.is_some()
+            || fallback_url.is_some()
+            || *forward_query
+            || !rules.is_empty()
+            || !variants.is_empty()
+        {
+            same += &serde_json::json!([starts_at, fallback_url, forward_query, rules, variants])
+                .to_string();
+        }
+        (click_limit.is_none() && password.is_none()).then(|| fingerprint(same))
     }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Link {
     pub key: LinkKey,
+    /// The code as it was given, where its domain ignores case and it has capitals.
+    pub spelling: Option<Code>,
+    /// Clicks that another shortener counted.
+    pub imported_clicks: Option<u64>,
     pub owner: OwnerId,
     /// The slot of the one region that writes this link.
     pub home: Slot,
@@ -145,6 +204,8 @@ impl Link {
     ) -> Self {
         Self {
             key,
+            spelling: None,
+            imported_clicks: None,
             owner,
             home,
             destination: Some(destination),
@@ -159,6 +220,22 @@ impl Link {
             revision: 1,
             version: 1,
         }
+    }
+
+    pub fn code(&self) -> &Code {
+        self.spelling.as_ref().unwrap_or(&self.key.code)
+    }
+
+    /// Each is checked, indexed and rescanned, and a block on any of them blocks the link.
+    pub fn destinations(&self) -> Vec<&Destination> {
+        self.destination.as_ref().map(|main| self.options.destinations(main)).unwrap_or_default()
+    }
+
+    /// The destinations that `earlier` did not have.
+    pub fn destinations_since(&self, earlier: &Self) -> Vec<&Destination> {
+        let (mut own, old) = (self.destinations(), earlier.destinations());
+        own.retain(|url| !old.contains(url));
+        own
     }
 
     pub fn restorable_until(&self) -> Option<Timestamp> {
@@ -190,6 +267,7 @@ pub enum Status {
     Disabled,
     Expired,
     Exhausted,
+    Scheduled,
     Warned,
     PendingReview,
     Active,
@@ -238,6 +316,7 @@ impl LinkState {
             _ if link.options.click_limit.is_some_and(|limit| self.clicks_spent >= limit) => {
                 Status::Exhausted
             }
+            _ if link.options.starts_at.is_some_and(|at| now < at) => Status::Scheduled,
             Some(_) => Status::Warned,
             None if link.scans.pending => Status::PendingReview,
             None => Status::Active,

@@ -93,6 +93,10 @@ impl Pattern {
         Self::covering(destination).contains(self)
     }
 
+    pub fn covers_link(&self, link: &crate::link::Link) -> bool {
+        link.destinations().into_iter().any(|url| self.covers(url))
+    }
+
     /// The host's last two labels, under which its links are indexed. The public suffix list would
     /// be finer, but it changes, and stored keys must not.
     pub fn site(&self) -> &str {

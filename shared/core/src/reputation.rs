@@ -21,6 +21,22 @@ pub struct Verdict {
 }
 
 impl Verdict {
+    /// Joins the verdict on another destination of the same link. A source is clean only if it is for all.
+    pub fn add(&mut self, other: Self) {
+        fn join<T: PartialEq>(list: &mut Vec<T>, mut more: Vec<T>) {
+            more.retain(|one| !list.contains(one));
+            list.append(&mut more);
+        }
+        join(&mut self.findings, other.findings);
+        join(&mut self.clean, other.clean);
+        join(&mut self.unanswered, other.unanswered);
+        join(&mut self.skipped, other.skipped);
+        self.clean.retain(|name| {
+            !self.unanswered.contains(name)
+                && self.findings.iter().all(|finding| finding.source != *name)
+        });
+    }
+
     pub fn is_complete(&self) -> bool {
         self.unanswered.is_empty()
     }

@@ -1,5 +1,6 @@
 //! What a visitor gets, decided from a link's state and the time alone.
 
+use crate::routing::Visitor;
 use jiff::Timestamp;
 
 use crate::{
@@ -9,6 +10,8 @@ use crate::{
     link::{LinkState, Redirect, Status},
 };
 
+/// Followed by a domain's ID and a code, answers `HEAD` as that domain will once its DNS has moved.
+pub const REHEARSAL_PATH: &str = "/-/on/";
 /// Answers with the name of a region that could redirect.
 pub const PROBE_PATH: &str = "/.well-known/shortfuse-probe";
 
@@ -50,6 +53,8 @@ pub enum Outcome<'a> {
         to: &'a Destination,
         caution: Option<Caution>,
     },
+    /// The link wants its password.
+    Locked,
     /// A click-limited link, shown without its destination.
     Withheld,
     Blocked {
@@ -58,35 +63,64 @@ pub enum Outcome<'a> {
     Gone(Status),
 }
 
-pub fn decide(state: &LinkState, intent: Intent, budget: Budget, now: Timestamp) -> Outcome<'_> {
-    let link = &state.link;
-    let caution = match state.status(now) {
+pub fn decide<'a>(
+    state: &'a LinkState,
+    intent: Intent,
+    visitor: &Visitor,
+    budget: Budget,
+    now: Timestamp,
+) -> Outcome<'a> {
+    let (link, options) = (&state.link, &state.link.options);
+    let (to, is_fallback) = match state.status(now) {
         Status::Blocked => {
             return Outcome::Blocked { legal: state.block().is_some_and(|block| block.legal) };
         }
-        gone @ (Status::Deleted | Status::Disabled | Status::Expired | Status::Exhausted) => {
-            return Outcome::Gone(gone);
+        Status::Expired if options.fallback_url.is_some() => (options.fallback_url.as_ref(), true),
+        Status::Warned | Status::PendingReview | Status::Active => {
+            (link.destination_for(visitor), false)
         }
-        Status::Warned => Some(Caution::Warned),
-        Status::PendingReview => Some(Caution::PendingReview),
-        Status::Active => {
-            link.caution_until.filter(|until| now < *until).map(|_| Caution::RecentlyChanged)
-        }
+        gone => return Outcome::Gone(gone),
     };
-    let Some(to) = &link.destination else { return Outcome::Gone(Status::Deleted) };
-    let click_limit = link.options.click_limit;
+    let Some(to) = to else { return Outcome::Gone(Status::Deleted) };
+    let caution = match () {
+        () if state.ruling().is_some() => Some(Caution::Warned),
+        () if link.scans.pending => Some(Caution::PendingReview),
+        () => link.caution_until.filter(|until| now < *until).map(|_| Caution::RecentlyChanged),
+    };
+    // The limit, the password and the expiry guard the link's own destinations, not its fallback.
+    let guards = (!is_fallback).then_some(options);
+    let click_limit = guards.and_then(|options| options.click_limit);
     match (intent, caution) {
+        _ if guards.is_some_and(|options| options.password.is_some())
+            && !visitor.knows_password =>
+        {
+            Outcome::Locked
+        }
         (Intent::Glance | Intent::Preview, _) if click_limit.is_some() => Outcome::Withheld,
         (Intent::Preview, caution) => Outcome::Preview { to, caution },
         (Intent::Open | Intent::Glance, Some(caution)) => Outcome::Interstitial { to, caution },
         _ => {
-            let until_expiry = link.options.expires_at.map(|at| at.duration_since(now).as_secs());
+            let until_expiry = guards
+                .and_then(|options| options.expires_at)
+                .map(|at| at.duration_since(now).as_secs());
             let until_expiry =
                 until_expiry.and_then(|seconds| u32::try_from(seconds).ok()).unwrap_or(u32::MAX);
-            let is_shareable = click_limit.is_none() && intent != Intent::Continue;
+            let is_shareable = options.is_the_same_for_all() && intent != Intent::Continue;
             let shared_seconds = is_shareable.then(|| until_expiry.min(budget.edge_seconds()));
-            Outcome::Redirect { to, status: link.options.redirect, shared_seconds, click_limit }
+            let status = guards.map_or(Redirect::Found, |options| options.redirect);
+            Outcome::Redirect { to, status, shared_seconds, click_limit }
         }
+    }
+}
+
+impl crate::link::Options {
+    /// Whether no answer depends on the visitor or the query, so that a shared cache may keep it.
+    pub fn is_the_same_for_all(&self) -> bool {
+        self.click_limit.is_none()
+            && self.password.is_none()
+            && !self.forward_query
+            && self.rules.is_empty()
+            && self.variants.is_empty()
     }
 }
 
@@ -133,7 +167,7 @@ mod tests {
             state.link.options.expires_at =
                 Some(after(NOW, SignedDuration::from_millis(millis_left)));
             let Outcome::Redirect { shared_seconds, .. } =
-                decide(&state, Intent::Open, Budget::default(), NOW)
+                decide(&state, Intent::Open, &Visitor::UNKNOWN, Budget::default(), NOW)
             else {
                 panic!("no redirect with {millis_left} ms left");
             };

@@ -12,11 +12,14 @@ use crate::{Error, Result, Service};
 impl Service {
     /// `workspace` chooses among the owners that a member belongs to.
     pub async fn authenticate(&self, token: &str, workspace: Option<&str>) -> Result<Caller> {
-        let caller = if token.starts_with(TOKEN_PREFIX) {
-            self.authenticate_key(token).await?
-        } else {
-            self.authenticate_member(token, workspace).await?
+        let identify = async {
+            if token.starts_with(TOKEN_PREFIX) {
+                self.authenticate_key(token).await
+            } else {
+                self.authenticate_member(token, workspace).await
+            }
         };
+        let (caller, _) = try_join!(identify, self.refresh_domains())?;
         if workspace.is_some_and(|wanted| wanted != caller.owner.id.as_str()) {
             return Err(Forbidden(
                 "this key belongs to another workspace than the one named".to_owned(),

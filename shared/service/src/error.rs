@@ -14,6 +14,9 @@ pub enum Error {
     InvalidUrl(#[from] DestinationError),
     #[error("{0}")]
     DestinationBlocked(String),
+    /// A destination beside `url` was refused, in this field.
+    #[error("`{0}`: {1}")]
+    InField(&'static str, Box<Error>),
     #[error(transparent)]
     Alias(#[from] AliasError),
     #[error("this alias is taken; codes are never reused, even after deletion")]

@@ -5,25 +5,31 @@ mod auth;
 mod codes;
 mod credentials;
 mod deny;
+mod domains;
 mod error;
 pub mod links;
 mod oidc;
 mod owners;
+mod passwords;
 mod rate_limit;
 mod regions;
 pub mod safety;
 mod screen;
 mod settings;
 pub mod stats;
+pub mod webhooks;
 mod work;
 mod world;
 
 pub use codes::Codes;
 pub use credentials::{IssuedKey, NewKey, NewMember};
 pub use deny::DenyReader;
+pub use domains::DomainPatch;
 pub use error::{Error, Result};
 pub use owners::{NewOwner, OwnerPatch};
+pub use passwords::password_matches;
 pub use settings::{OidcSettings, Settings, ShortUrl};
+use shortfuse_core::domain::Domains;
 pub use work::Worker;
 pub use world::{SystemClock, SystemEntropy, World};
 
@@ -51,6 +57,8 @@ pub struct Service {
     oidc: Option<Arc<oidc::Verifier>>,
     sources: Arc<[Arc<dyn Source>]>,
     deny: Arc<DenyReader>,
+    /// With the time at which they were read.
+    domains: Arc<std::sync::RwLock<(Arc<Domains>, jiff::Timestamp)>>,
     /// Sites that this process knows the store to have.
     known_sites: Arc<Cache<Site, ()>>,
     /// Quotas that this process knows to be spent, each with the end of its window.
@@ -67,6 +75,7 @@ impl Service {
             world,
             sources: Arc::default(),
             deny: Arc::default(),
+            domains: Arc::default(),
             known_sites: Arc::new(Cache::new(4096)),
             spent_quotas: Arc::new(Cache::new(1024)),
         }
@@ -85,7 +94,7 @@ impl Service {
         self.world.clock.now()
     }
 
-    fn entropy(&self) -> &dyn Entropy {
+    pub fn entropy(&self) -> &dyn Entropy {
         self.world.entropy.as_ref()
     }
 

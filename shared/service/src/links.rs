@@ -1,38 +1,32 @@
 //! An owner's links.
 
+mod batch;
 mod create;
 mod dedupe;
 mod edit;
 mod find;
+mod landing;
+mod list;
+mod transfer;
 
+pub use batch::{Imported, MOST_ROWS};
 pub use create::{Created, Idempotency, NewLink};
+pub use list::Filter;
 
 use serde_json::json;
 use shortfuse_core::{
-    Invalid,
     access::{Caller, Scope},
     audit::{Actor, Chain, Content, Event, Record},
     destination::Destination,
-    ids::{Code, DomainId, LinkKey},
+    ids::LinkKey,
     link::{Link, LinkState},
     shorteners,
 };
-use shortfuse_store::{Change, Page, PageRequest, Site};
+use shortfuse_store::{Change, Site};
 
 use crate::{Error, Result, Service};
 
 impl Service {
-    /// The link that a route names: by its `id`, or by its code and an optional domain.
-    pub fn link_key(&self, code_or_id: &str, domain: Option<&str>) -> Result<LinkKey> {
-        if let Some(key) = LinkKey::from_id(code_or_id) {
-            return Ok(key);
-        }
-        Ok(LinkKey {
-            domain: self.domain(domain)?,
-            code: Code::parse(code_or_id).ok_or(Error::NotFound("link"))?,
-        })
-    }
-
     pub async fn link(&self, caller: &Caller, key: &LinkKey) -> Result<LinkState> {
         caller.require(Scope::LinksRead)?;
         let here = self.own_link(caller, key).await?;
@@ -46,27 +40,17 @@ impl Service {
         Ok(state)
     }
 
-    /// Newest first: either the links that can still be restored, or all the rest.
-    pub async fn links(
-        &self,
-        caller: &Caller,
-        deleted: bool,
-        page: &PageRequest,
-    ) -> Result<Page<LinkState>> {
-        caller.require(Scope::LinksRead)?;
-        let Page { items: keys, next } =
-            self.store.links_of(&caller.owner.id, deleted, page).await?;
-        let mut items = self.current_links(&keys).await?;
-        items.retain(|state| {
-            state.link.owner == caller.owner.id && state.link.deleted_at.is_some() == deleted
-        });
-        Ok(Page { items, next })
+    /// For a destination in another field than `url`.
+    pub fn parse_destination_in(&self, field: &'static str, url: &str) -> Result<Destination> {
+        self.parse_destination(url).map_err(|error| Error::InField(field, Box::new(error)))
     }
 
     pub fn parse_destination(&self, url: &str) -> Result<Destination> {
         let destination = Destination::parse(url, self.settings.url_length_limit)?;
         let host = destination.host();
-        if shorteners::is_own_domain(&destination, self.settings.short_url.base()) {
+        if shorteners::is_own_domain(&destination, self.settings.short_url.base())
+            || self.domains().with_host(host).is_some()
+        {
             Err(Error::DestinationBlocked(format!(
                 "{host} is this service's own domain: link to the final destination"
             )))
@@ -87,20 +71,6 @@ impl Service {
             .ok_or(Error::NotFound("link"))
     }
 
-    pub(crate) async fn own_hosts(&self) -> Result<Vec<String>> {
-        Ok(vec![self.settings.short_url.base().host().to_owned()])
-    }
-
-    fn domain(&self, id_or_host: Option<&str>) -> Result<DomainId, Invalid> {
-        let (default, host) = (DomainId::default(), self.settings.short_url.base().host());
-        match id_or_host {
-            Some(name) if name != default.as_str() && !name.eq_ignore_ascii_case(host) => {
-                Err(Invalid::new("domain", format!("must be `{default}` or `{host}`")))
-            }
-            _ => Ok(default),
-        }
-    }
-
     /// The audit record of a change from `before` to `link`.
     fn link_record(
         &self,
@@ -111,15 +81,19 @@ impl Service {
         link: &Link,
     ) -> Record {
         let options = &link.options;
-        let previous_url = before
-            .map(|before| &before.destination)
-            .filter(|previous| **previous != link.destination);
+        let new_urls = before.map(|before| link.destinations_since(before)).unwrap_or_default();
+        let previous_url =
+            before.map(|before| &before.destination).filter(|_| !new_urls.is_empty());
         let details = json!({
             "owner": link.owner, "revision": link.revision, "disabled": link.disabled, "redirect": options.redirect,
             "expires_at": options.expires_at, "click_limit": options.click_limit, "url_changed": previous_url.is_some(),
+        "previous_owner": before.map(|before| &before.owner).filter(|owner| **owner != link.owner),
+        "starts_at": options.starts_at, "forward_query": options.forward_query, "has_password": options.password.is_some(),
         });
         let content = json!({
-            "url": link.destination, "previous_url": previous_url,
+            "url": link.destination, "previous_url": previous_url, "new_urls": new_urls,
+        "fallback_url": options.fallback_url, "rules": options.rules, "variants": options.variants,
+
             "title": options.title, "tags": options.tags, "campaign": options.campaign,
         });
         chain.append(
@@ -128,13 +102,16 @@ impl Service {
         )
     }
 
-    /// Adds the destination's site to a change, unless it is known to be stored: every create of a
+    /// Adds the destinations' sites to a change, unless they are known to be stored: every create of a
     /// campaign would otherwise contend for that one item.
-    fn note_site(&self, change: &mut Change, destination: &Destination) -> Site {
-        let site = Site::of(destination);
-        if self.known_sites.get(&site).is_none() {
-            change.put(&site);
+    fn note_sites(&self, change: &mut Change, destinations: &[&Destination]) -> Vec<Site> {
+        let mut sites = Vec::new();
+        for site in destinations.iter().map(|url| Site::of(url)) {
+            if self.known_sites.get(&site).is_none() && !sites.contains(&site) {
+                change.put(&site);
+                sites.push(site);
+            }
         }
-        site
+        sites
     }
 }

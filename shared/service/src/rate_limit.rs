@@ -10,10 +10,10 @@ impl Service {
         &self,
         owner: &Owner,
         network: Network,
-        destination: Option<&Destination>,
+        destinations: &[&Destination],
     ) -> Result<()> {
         match self.settings.rate_limits {
-            Some(limits) => self.charge(&limits.for_write(owner, network, destination)).await,
+            Some(limits) => self.charge(&limits.for_write(owner, network, destinations)).await,
             None => Ok(()),
         }
     }
@@ -24,12 +24,10 @@ impl Service {
         &self,
         owner: &Owner,
         network: Network,
-        destination: &Destination,
+        destinations: &[&Destination],
     ) -> Result<()> {
         let (quotas, now) = (
-            self.settings
-                .rate_limits
-                .map(|limits| limits.for_write(owner, network, Some(destination))),
+            self.settings.rate_limits.map(|limits| limits.for_write(owner, network, destinations)),
             self.now(),
         );
         let spent = quotas

@@ -1,5 +1,6 @@
 //! Checks a destination against the block list and the reputation sources.
 
+use futures::future::try_join_all;
 use std::time::Duration;
 
 use futures::{future::join_all, join};
@@ -34,7 +35,28 @@ pub(crate) struct Screening {
 }
 
 impl Service {
+    /// All that stands against any of a link's destinations.
     pub(crate) async fn screen(
+        &self,
+        owner: &Owner,
+        destinations: &[&Destination],
+        urgency: Urgency,
+    ) -> Result<Screening> {
+        let mut all = Screening {
+            standing: Vec::new(),
+            verdict: Verdict { at: self.now(), ..Verdict::default() },
+        };
+        for Screening { standing, verdict } in
+            try_join_all(destinations.iter().map(|url| self.screen_one(owner, url, urgency)))
+                .await?
+        {
+            all.standing.extend(standing);
+            all.verdict.add(verdict);
+        }
+        Ok(all)
+    }
+
+    async fn screen_one(
         &self,
         owner: &Owner,
         destination: &Destination,
@@ -152,17 +174,23 @@ impl Screening {
     /// Refuses a destination that would be blocked at once. `earlier` holds what was already decided
     /// about this link and this destination.
     pub fn admit(&self, earlier: &[Decision]) -> Result<()> {
+        let Some(refusal) = self.refusal(earlier) else { return Ok(()) };
+        metrics::counter!("CreatesBlocked")
+            .increment(matches!(refusal, Error::DestinationBlocked(_)).into());
+        Err(refusal)
+    }
+
+    pub fn refusal(&self, earlier: &[Decision]) -> Option<Error> {
         let all = [&self.standing, earlier].concat();
         let mut blocks = decision::in_force(&all).filter(|decision| decision.is_block());
         let refusal = match (blocks.next(), self.verdict.calls_for(earlier)) {
             (Some(Decision { target: Target::Owner(_), reason, .. }), _) => {
-                return Err(Error::Suspended(reason.clone()));
+                return Some(Error::Suspended(reason.clone()));
             }
             (Some(block), _) => format!("the destination is on the block list: {}", block.reason),
             (None, Some((Action::Block, finding))) => finding.reason(),
-            _ => return Ok(()),
+            _ => return None,
         };
-        metrics::counter!("CreatesBlocked").increment(1);
-        Err(Error::DestinationBlocked(refusal))
+        Some(Error::DestinationBlocked(refusal))
     }
 }

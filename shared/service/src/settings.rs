@@ -1,5 +1,7 @@
 //! What an operator decides about a deployment.
 
+use shortfuse_core::domain::{Domain, Domains};
+use shortfuse_core::ids::DomainId;
 use std::time::Duration;
 
 use shortfuse_core::{
@@ -23,6 +25,8 @@ pub struct Settings {
     pub suspend_after: usize,
     /// Owners see smaller numbers of people only as "fewer than" this.
     pub min_bucket: u64,
+    /// For a laptop, where the receiver is on the same machine.
+    pub allows_private_webhooks: bool,
     /// When set, the short domain answers only the edge that sends it.
     pub origin_secret: Option<secrecy::SecretString>,
 }
@@ -38,6 +42,7 @@ impl Settings {
             reputation_timeout: Duration::from_millis(200),
             suspend_after: 5,
             min_bucket: 10,
+            allows_private_webhooks: false,
             origin_secret: None,
         }
     }
@@ -66,8 +71,20 @@ impl ShortUrl {
         &self.0
     }
 
-    pub fn of(&self, code: &Code) -> String {
-        format!("{}/{}", self.0, code.in_url())
+    /// Another domain has the default one's scheme and port, so that `name.localhost` works on a laptop.
+    pub fn of(&self, domain: Option<&Domain>) -> String {
+        let Some(host) = domain.and_then(|domain| domain.host.as_ref()) else {
+            return self.0.to_string();
+        };
+        let scheme = self.0.as_str().split(':').next().unwrap_or_default();
+        format!(
+            "{scheme}://{host}{}",
+            self.0.port().map(|port| format!(":{port}")).unwrap_or_default()
+        )
+    }
+
+    pub fn on(&self, domains: &Domains, domain: &DomainId, code: &Code) -> String {
+        format!("{}/{}", self.of(domains.get(domain)), code.in_url())
     }
 }
 

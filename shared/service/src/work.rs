@@ -27,6 +27,7 @@ pub struct Worker {
     pub service: Arc<Service>,
     pub jobs: Arc<dyn Queue>,
     pub notices: Arc<dyn Queue>,
+    pub webhooks: Arc<dyn Queue>,
     pub feeds: Vec<FeedSpec>,
 }
 

@@ -73,7 +73,7 @@ struct Identity {
 }
 codec!("identity": Identity as Identity);
 
-fn in_owner(owner: &OwnerId, sk: impl Into<String>) -> Key {
+pub(crate) fn in_owner(owner: &OwnerId, sk: impl Into<String>) -> Key {
     Key::new(format!("owner#{owner}"), sk)
 }
 

@@ -97,6 +97,11 @@ impl Change {
         self.push::<T>(Ok(Write::Delete { key: value.key().into_item() }))
     }
 
+    /// A transaction takes 100 items.
+    pub fn is_too_large(&self) -> bool {
+        self.writes.len() > 100
+    }
+
     pub fn is_empty(&self) -> bool {
         self.writes.is_empty()
     }

@@ -1,10 +1,13 @@
 //! Atomic counters: click limits and rate limits.
 
+use crate::Change;
+use crate::item::{Stored, codec};
 use aws_sdk_dynamodb::{
     operation::update_item::{UpdateItemError, builders::UpdateItemFluentBuilder},
     types::{ReturnValue, ReturnValuesOnConditionCheckFailure},
 };
 use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 use shortfuse_core::{ids::LinkKey, limits::Quota};
 
 use crate::{
@@ -16,6 +19,29 @@ use crate::{
 
 fn spent_key(link: &LinkKey) -> Key {
     Key::new(links::partition(link), "spent")
+}
+
+#[derive(Serialize, Deserialize)]
+struct Spent {
+    link: LinkKey,
+    total: u64,
+    last_visit: String,
+}
+codec!("spent clicks": Spent as Spent);
+
+impl Stored for Spent {
+    const TABLE: Table = Table::Counters;
+
+    fn key(&self) -> Key {
+        spent_key(&self.link)
+    }
+}
+
+impl Change {
+    /// For a link that is imported with part of its limit used.
+    pub fn set_spent(&mut self, link: &LinkKey, total: u64) -> &mut Self {
+        self.put(&Spent { link: link.clone(), total, last_visit: "import".to_owned() })
+    }
 }
 
 impl Store {

@@ -33,16 +33,21 @@ impl Entry {
         key: &Key,
     ) -> [(String, aws_sdk_dynamodb::types::AttributeValue); 2] {
         let (_, partition, sort) = self.index.names();
-        let identity = format!("{}\n{}", key.pk, key.sk);
-        // The item's fingerprint makes every position unique, which paging depends on.
+        let shard = sha256(identity(key))[0] % SHARDS;
         [
-            (
-                partition.to_owned(),
-                text(format!("{}#{}", self.list, sha256(&identity)[0] % SHARDS)),
-            ),
-            (sort.to_owned(), text(format!("{} {}", self.order, &fingerprint(&identity)[..16]))),
+            (partition.to_owned(), text(format!("{}#{shard}", self.list))),
+            (sort.to_owned(), text(position(&self.order, key))),
         ]
     }
+}
+
+fn identity(key: &Key) -> String {
+    format!("{}\n{}", key.pk, key.sk)
+}
+
+/// The item's fingerprint makes every position unique, which paging depends on.
+pub(crate) fn position(order: &str, key: &Key) -> String {
+    format!("{order} {}", &fingerprint(identity(key))[..16])
 }
 
 /// A position in a list. It names no list, so a forged one shows nothing that its bearer may not see.

@@ -12,6 +12,7 @@ mod clicks;
 mod counters;
 mod decisions;
 mod denyset;
+mod domains;
 mod error;
 mod feeds;
 mod index;
@@ -27,6 +28,7 @@ mod secrets;
 mod stream;
 mod system;
 mod tables;
+mod webhooks;
 mod write;
 
 pub use audit::audit_place;
@@ -35,11 +37,12 @@ pub use change::{Change, Commit};
 pub use clicks::{DueDay, SummedUntil};
 pub use decisions::{Allowance, Confirmation, DecisionFile, Listed};
 pub use denyset::RecentChanges;
+pub use domains::DomainFile;
 pub use error::StoreError;
 pub use feeds::{Bucket, FeedHit, FeedStatus, Packed};
 pub use index::{Cursor, Page, PageRequest};
 pub use item::Stored;
-pub use links::{Clicked, Mark, Site};
+pub use links::{Clicked, Label, Mark, Site};
 pub use mail::{Email, Mailer, SesMailer};
 pub use objects::{Objects, S3Objects};
 pub use queue::{Queue, SqsQueue};
@@ -47,6 +50,7 @@ pub use requests::{DedupeClaim, Replay};
 pub use secrets::{Secret, SecretsManagerSecret};
 pub use stream::{ClickStream, KinesisStream, MOST_RECORDS_PER_PUT};
 pub use tables::{Index, Table};
+pub use webhooks::LastDelivery;
 
 use aws_sdk_dynamodb::Client;
 

@@ -1,6 +1,7 @@
 //! Links, and the decisions that sit beside them in their partition.
 
 pub(crate) mod form;
+mod pointers;
 mod search;
 
 use futures::future::try_join_all;
@@ -15,6 +16,7 @@ use shortfuse_core::{
 };
 
 pub use form::{Mark, Site};
+pub use pointers::Label;
 pub use search::Clicked;
 
 use crate::{
@@ -34,7 +36,9 @@ pub(crate) fn partition(link: &LinkKey) -> String {
 }
 
 pub(crate) fn link_of(key: Key) -> Option<LinkKey> {
-    LinkKey::from_path(key.pk.strip_prefix("link#")?)
+    LinkKey::from_path(
+        key.pk.strip_prefix("link#").or_else(|| key.pk.strip_prefix(pointers::PARTITION))?,
+    )
 }
 
 fn owner_list(owner: &OwnerId, deleted: bool) -> String {

@@ -123,7 +123,7 @@ impl FromRequestParts<Arc<Service>> for NamedLink {
     async fn from_request_parts(parts: &mut Parts, service: &Arc<Service>) -> Result<Self> {
         let Route::<String>(code) = Route::from_request_parts(parts, service).await?;
         let Query(OnDomain { domain }) = Query::from_request_parts(parts, service).await?;
-        Ok(Self(service.link_key(&code, domain.as_deref())?))
+        Ok(Self(service.link_key(&code, domain.as_deref()).await?))
     }
 }
 

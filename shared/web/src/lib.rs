@@ -3,6 +3,7 @@
 pub mod api;
 pub mod edge;
 pub mod extract;
+pub mod link_input;
 pub mod link_view;
 pub mod page;
 pub mod problem;

@@ -1,5 +1,6 @@
 //! A link as its owner sees it.
 
+use crate::link_input::{Rule, Variant};
 use axum::{
     Json,
     http::header,
@@ -11,14 +12,14 @@ use shortfuse_core::{
     decision::Decision,
     link::{LinkState, Status},
 };
-use shortfuse_service::Settings;
+use shortfuse_service::Service;
 use utoipa::ToSchema;
 
 use crate::{wire::Time, wire_enum};
 
 wire_enum!(
     /// The first that applies. Later releases may add more.
-    LinkStatus = Status { Blocked, Deleted, Disabled, Expired, Exhausted, Warned, PendingReview, Active }
+    LinkStatus = Status { Blocked, Deleted, Disabled, Expired, Exhausted, Scheduled, Warned, PendingReview, Active }
 );
 
 #[derive(Debug, Serialize, ToSchema)]
@@ -39,6 +40,17 @@ pub struct LinkView {
     title: Option<String>,
     tags: Vec<String>,
     campaign: Option<String>,
+    starts_at: Option<Time>,
+    fallback_url: Option<String>,
+    forward_query: bool,
+    has_password: bool,
+    /// Only in a list with `password_hashes=true`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub password_hash: Option<String>,
+    rules: Vec<Rule>,
+    variants: Vec<Variant>,
+    /// What another shortener had counted. Statistics do not include them.
+    imported_clicks: Option<u64>,
     /// Until then visitors see a page that names the destination's host before they go on.
     interstitial_until: Option<Time>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -74,13 +86,17 @@ impl From<&Decision> for Ruling {
 }
 
 impl LinkView {
-    pub fn new(state: &LinkState, settings: &Settings, now: Timestamp) -> Self {
+    pub fn new(state: &LinkState, service: &Service) -> Self {
+        Self::at(state, service, service.now())
+    }
+
+    pub fn at(state: &LinkState, service: &Service, now: Timestamp) -> Self {
         let (link, options) = (&state.link, state.link.options.clone());
         Self {
             id: link.key.to_string(),
-            code: link.key.code.to_string(),
+            code: link.code().to_string(),
             domain: link.key.domain.to_string(),
-            short_url: settings.short_url.of(&link.key.code),
+            short_url: service.short_url(&link.key.domain, link.code()),
             url: link.destination.as_ref().map(ToString::to_string),
             redirect: options.redirect.into(),
             status: state.status(now).into(),
@@ -90,6 +106,14 @@ impl LinkView {
             title: options.title,
             tags: options.tags,
             campaign: options.campaign,
+            starts_at: options.starts_at.map(Time),
+            fallback_url: options.fallback_url.map(|url| url.to_string()),
+            forward_query: options.forward_query,
+            has_password: options.password.is_some(),
+            password_hash: None,
+            rules: options.rules.into_iter().map(Into::into).collect(),
+            variants: options.variants.into_iter().map(Into::into).collect(),
+            imported_clicks: link.imported_clicks,
             interstitial_until: link.caution_until.filter(|until| now < *until).map(Time),
             block: state.block().map(Ruling::from),
             warning: state.ruling().filter(|ruling| !ruling.is_block()).map(Ruling::from),

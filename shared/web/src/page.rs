@@ -41,6 +41,14 @@ pub struct Page<'a> {
     /// The ID of the link that the page offers to report.
     pub reportable: Option<String>,
     pub report_form: Option<ReportForm<'a>>,
+    pub password_form: Option<PasswordForm<'a>>,
+}
+
+#[derive(Debug)]
+pub struct PasswordForm<'a> {
+    pub link: String,
+    pub query: &'a str,
+    pub error: Option<&'a str>,
 }
 
 #[derive(Debug)]
@@ -56,6 +64,9 @@ pub struct Onward {
     pub link: String,
     /// Identifies what the visitor was shown, in case the link changes while they read.
     pub shown: String,
+    pub query: String,
+    /// The one that the visitor has just given, since no cookie remembers it.
+    pub password: Option<String>,
 }
 
 impl<'a> Page<'a> {

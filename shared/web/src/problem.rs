@@ -99,6 +99,19 @@ impl Problem {
         StatusCode::from_u16(self.status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR)
     }
 
+    pub fn detail(&self) -> &str {
+        &self.detail
+    }
+
+    /// The field at fault, if one is.
+    pub fn field(&self) -> Option<&str> {
+        self.errors.first()?.pointer.strip_prefix('/')
+    }
+
+    pub fn retry_after_seconds(&self) -> Option<i64> {
+        self.retry_after_seconds
+    }
+
     pub fn retry_header(&self) -> Option<[(HeaderName, HeaderValue); 1]> {
         self.retry_after_seconds.map(|seconds| [(header::RETRY_AFTER, seconds.into())])
     }
@@ -121,11 +134,17 @@ impl From<Error> for Problem {
             Error::Invalid(invalid) | Error::Edit(EditError::Invalid(invalid)) => {
                 invalid.clone().into()
             }
+            Error::InField(field, inner) => of(if matches!(**inner, Error::InvalidUrl(_)) {
+                Kind::InvalidUrl
+            } else {
+                Kind::DestinationBlocked
+            })
+            .at(field),
             Error::InvalidUrl(_) => of(Kind::InvalidUrl).at("url"),
             Error::DestinationBlocked(_) => of(Kind::DestinationBlocked).at("url"),
-            Error::Alias(AliasError::Character(_) | AliasError::Length(_)) => {
-                of(Kind::InvalidAlias).at("alias")
-            }
+            Error::Alias(
+                AliasError::Character(_) | AliasError::Length(_) | AliasError::Unusable,
+            ) => of(Kind::InvalidAlias).at("alias"),
             Error::Alias(AliasError::Reserved | AliasError::Offensive) | Error::AliasTaken => {
                 of(Kind::AliasUnavailable).at("alias")
             }

@@ -1,13 +1,16 @@
 //! Creating a link: one round trip for all checks together, and one transaction.
 
+use super::Imported;
 use futures::join;
 use jiff::Timestamp;
+use shortfuse_core::Invalid;
+use shortfuse_core::domain::Domain;
 use shortfuse_core::{
     access::{Caller, Scope},
     alias,
     audit::{Chain, Record},
     destination::Destination,
-    ids::{Code, DomainId, LinkKey},
+    ids::Code,
     link::{CAUTION_PERIOD, Link, LinkState, Options},
     network::Network,
     world::after,
@@ -27,6 +30,15 @@ pub struct NewLink {
     pub domain: Option<String>,
     pub options: Options,
     pub dedupe: bool,
+    pub imported: Option<Imported>,
+}
+
+impl NewLink {
+    pub(super) fn chosen_code(&self) -> Option<&str> {
+        self.alias
+            .as_deref()
+            .or(self.imported.as_ref().and_then(|imported| imported.code.as_deref()))
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -39,7 +51,7 @@ pub struct Idempotency {
 #[derive(Debug, Clone)]
 pub struct Created {
     pub state: LinkState,
-    /// False when dedupe returned a link that already existed.
+    /// False when dedupe or a repeated import returned a link that already existed.
     pub is_new: bool,
     /// Whether this repeats the answer to an earlier request.
     pub is_replay: bool,
@@ -47,14 +59,21 @@ pub struct Created {
     pub at: Timestamp,
 }
 
-/// A request that has passed every check that needs no store.
+/// A request that has passed the checks of its own form.
 pub(super) struct Draft<'a> {
     pub caller: &'a Caller,
-    pub domain: DomainId,
+    pub domain: Domain,
     pub alias: Option<Code>,
     pub destination: Destination,
     pub options: Options,
     pub dedupe: bool,
+    pub imported: Option<Imported>,
+}
+
+impl Draft<'_> {
+    pub fn destinations(&self) -> Vec<&Destination> {
+        self.options.destinations(&self.destination)
+    }
 }
 
 impl Service {
@@ -67,7 +86,10 @@ impl Service {
         idempotency: Option<&Idempotency>,
     ) -> Result<Created> {
         caller.require(Scope::LinksWrite)?;
-        let home = match new.alias.as_deref().and_then(Code::parse) {
+        let ignores_case = self.domain(new.domain.as_deref()).await?.ignores_case;
+        let home = match new.chosen_code().and_then(Code::parse) {
+            // Any region's codes could fold into one.
+            _ if ignores_case => self.store.primary(),
             Some(alias) => codes.home_of(&alias).await?,
             // A retry or a twin may come to any region, so all must be settled in one.
             None if new.dedupe || idempotency.is_some() => self.store.primary(),
@@ -84,17 +106,25 @@ impl Service {
         new: NewLink,
         idempotency: Option<&Idempotency>,
     ) -> Result<Created> {
+        let draft = self.draft(caller, new).await;
+        // Before the limits, so that running an import again costs nothing.
+        if let Some(draft) = draft.as_ref().ok().filter(|draft| draft.imported.is_some())
+            && let Some(state) = self.earlier_import(draft).await?
+        {
+            return Ok(Created { state, is_new: false, is_replay: false, at: self.now() });
+        }
         let checks = async {
-            let draft = self.draft(caller, new)?;
-            self.refuse_if_known_limited(&caller.owner, network, &draft.destination)?;
+            let draft = draft?;
+            let destinations = draft.destinations();
+            self.refuse_if_known_limited(&caller.owner, network, &destinations)?;
             let top_up = async {
                 if draft.alias.is_none() {
                     codes.top_up(&self.store).await;
                 }
             };
             let (allowed, screening, twin, ()) = join!(
-                self.limit_write(&caller.owner, network, Some(&draft.destination)),
-                self.screen(&caller.owner, &draft.destination, Urgency::Interactive),
+                self.limit_write(&caller.owner, network, &destinations),
+                self.screen(&caller.owner, &destinations, Urgency::Interactive),
                 self.find_twin(&draft),
                 top_up,
             );
@@ -117,7 +147,11 @@ impl Service {
                 _ => (self.plan_link(&mut change, codes, &draft, &screening, at).await?, true),
             };
             twin.claim_for(&mut change, &state.link);
-            let site = is_new.then(|| self.note_site(&mut change, &draft.destination));
+            let sites = if is_new {
+                self.note_sites(&mut change, &draft.destinations())
+            } else {
+                Vec::new()
+            };
             let created = Created { state, is_new, is_replay: false, at };
             if let Some(idempotency) = idempotency {
                 change.insert_over_expired(&replay_of(&created, idempotency), at);
@@ -125,7 +159,7 @@ impl Service {
 
             let commit = self.store.commit(&change).await?;
             if commit.is_done() {
-                site.into_iter().for_each(|site| self.known_sites.insert(site, ()));
+                sites.into_iter().for_each(|site| self.known_sites.insert(site, ()));
                 metrics::counter!("Creates").increment(is_new.into());
                 return Ok(created);
             }
@@ -150,14 +184,35 @@ impl Service {
         Err(Error::Contended)
     }
 
-    fn draft<'a>(&self, caller: &'a Caller, new: NewLink) -> Result<Draft<'a>> {
+    pub(super) async fn draft<'a>(&self, caller: &'a Caller, new: NewLink) -> Result<Draft<'a>> {
+        let (destination, now) = (self.parse_destination(&new.url)?, self.now());
+        let domain = self.own_domain(caller, new.domain.as_deref()).await?;
+        let imported_code = new
+            .imported
+            .as_ref()
+            .map(|imported| imported.checked_code(caller, &domain, now))
+            .transpose()?
+            .flatten();
+        let alias = match (new.alias, imported_code) {
+            (Some(_), Some(_)) => {
+                return Err(Invalid::new("alias", "cannot be given beside an imported code").into());
+            }
+            (Some(alias), None) => Some(alias::parse(&alias, caller.owner.plan)?),
+            (None, code) => code,
+        };
+        // An imported link may have expired already.
+        let before = Options {
+            expires_at: new.options.expires_at.filter(|_| new.imported.is_some()),
+            ..Options::default()
+        };
         Ok(Draft {
             caller,
-            destination: self.parse_destination(&new.url)?,
-            alias: new.alias.map(|alias| alias::parse(&alias, caller.owner.plan)).transpose()?,
-            domain: self.domain(new.domain.as_deref())?,
-            options: new.options.checked(&Options::default(), self.now())?,
+            destination,
+            alias,
+            domain,
+            options: new.options.checked(&before, now)?,
             dedupe: new.dedupe,
+            imported: new.imported,
         })
     }
 
@@ -174,7 +229,7 @@ impl Service {
             Some(alias) => alias.clone(),
             None => codes.next(&self.store).await?,
         };
-        let key = LinkKey { domain: draft.domain.clone(), code };
+        let key = draft.domain.key(code);
         let mut link = Link::new(
             key,
             owner.id.clone(),
@@ -183,19 +238,33 @@ impl Service {
             draft.options.clone(),
             now,
         );
+        link.spelling = draft.alias.clone().filter(|alias| *alias != link.key.code);
+        let mut clicks_spent = 0;
+        if let Some(imported) = &draft.imported {
+            (link.created_at, link.imported_clicks, link.disabled) =
+                (imported.created_at.unwrap_or(now), imported.clicks, imported.disabled);
+            clicks_spent = link
+                .options
+                .click_limit
+                .zip(imported.clicks_left)
+                .map_or(0, |(limit, left)| limit.saturating_sub(left));
+        }
+        if clicks_spent > 0 {
+            change.set_spent(&link.key, clicks_spent);
+        }
         link.caution_until = (!owner.verified).then(|| after(now, CAUTION_PERIOD));
 
         link.scans.await_answer(&screening.verdict);
 
         let mut chain = Chain::empty(&link.key.to_string(), self.store.region());
-        change.insert(&link).insert(&self.link_record(
+        change.save_link(None, &link).insert(&self.link_record(
             &mut chain,
             "link.created",
             actor,
             None,
             &link,
         ));
-        let mut state = LinkState::new(link);
+        let mut state = LinkState { clicks_spent, ..LinkState::new(link) };
         self.act_on(screening, &mut state, change, &mut chain).await?;
         Ok(state)
     }

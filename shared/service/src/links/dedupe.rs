@@ -1,10 +1,7 @@
 //! Finds the link that a create with `dedupe` may return instead of making another.
 
 use futures::try_join;
-use shortfuse_core::{
-    ids::LinkKey,
-    link::{Link, LinkState, Status},
-};
+use shortfuse_core::link::{Link, LinkState, Status};
 use shortfuse_store::{Change, DedupeClaim};
 
 use super::create::Draft;
@@ -43,7 +40,7 @@ impl Service {
         let Some(dedupe_key) = dedupe_key.flatten() else { return Ok(Twin::None) };
 
         let (candidates, otherwise) = if let Some(alias) = &draft.alias {
-            (vec![LinkKey { domain: draft.domain.clone(), code: alias.clone() }], Twin::None)
+            (vec![draft.domain.key(alias.clone())], Twin::None)
         } else {
             let (current, mut indexed) = try_join!(
                 self.store.dedupe_claim(&dedupe_key),
@@ -55,7 +52,7 @@ impl Service {
         let now = self.now();
         let twin = (self.current_links(&candidates).await?.into_iter())
             .filter(|state| {
-                state.link.key.domain == draft.domain && state.status(now) == Status::Active
+                state.link.key.domain == draft.domain.id && state.status(now) == Status::Active
             })
             .filter(|state| state.link.dedupe_key().as_ref() == Some(&dedupe_key))
             .min_by_key(|state| state.link.created_at);

@@ -47,27 +47,32 @@ impl Service {
             let Some(link) = edit.apply(&state, self.now())? else { return Ok(state) };
             state.link = link;
 
-            let moved_to = state
-                .link
-                .destination
-                .as_ref()
-                .filter(|_| state.link.destination != before.destination);
-            let has_moved = moved_to.is_some();
+            let moved_to = state.link.destinations_since(&before);
+            let has_moved = !moved_to.is_empty();
             // Taking a link down is never rate limited.
             let takes_down = !has_moved
                 && (state.link.deleted_at.is_some() || state.link.disabled && !before.disabled);
             if attempt == 0 && !takes_down {
-                self.limit_write(&caller.owner, network, moved_to).await?;
+                self.limit_write(&caller.owner, network, &moved_to).await?;
             }
             let (change, decided) =
                 self.plan_edit(caller, edit, &before, &mut state, chain).await?;
+            if change.is_too_large() {
+                return Err(shortfuse_core::Invalid::new(
+                    "tags",
+                    "and destinations change too much for one request: edit them in two",
+                )
+                .into());
+            }
             if !self.store.commit(&change).await?.is_done() {
                 continue;
             }
             if let Some(decision) = decided {
                 self.confirm(decision).await;
             }
-            if has_moved {
+            if state.link.owner != before.owner
+                || !before.destinations_since(&state.link).is_empty()
+            {
                 self.keep_late_decisions(&before, &mut state).await?;
             }
             if before.options.click_limit.is_none() && state.link.options.click_limit.is_some() {
@@ -90,6 +95,7 @@ impl Service {
             Edit::Patch(_) => "link.updated",
             Edit::Delete => "link.deleted",
             Edit::Restore => "link.restored",
+            Edit::Transfer(_) => "link.transferred",
         };
         let (mut change, now) = (Change::default(), state.link.updated_at);
         change.insert(&self.link_record(
@@ -104,22 +110,25 @@ impl Service {
             change.mark(&before.key, wide, now);
         }
 
-        let has_moved = state.link.destination != before.destination;
-        let mut decided = None;
-        if let Some(destination) =
-            state.link.destination.clone().filter(|_| has_moved || matches!(edit, Edit::Restore))
-        {
-            let screening = self.screen(&caller.owner, &destination, Urgency::Interactive).await?;
-            // A reinstatement was for the destination that the link had then.
-            screening.admit(if has_moved { &[] } else { &state.decisions })?;
+        let (link, mut decided) = (state.link.clone(), None);
+        let (added, all) = (link.destinations_since(before), link.destinations());
+        if !added.is_empty() {
+            // A reinstatement was for the destinations that the link had then, so it excuses no new one.
+            let screening = self.screen(&caller.owner, &added, Urgency::Interactive).await?;
+            screening.admit(&[])?;
             decided = self.act_on(&screening, state, &mut change, &mut chain).await?;
             state.link.scans.await_answer(&screening.verdict);
-            self.note_site(&mut change, &destination);
-            if has_moved && !caller.owner.trusts(&destination) {
+            self.note_sites(&mut change, &added);
+            if !added.iter().all(|url| caller.owner.trusts(url)) {
                 state.link.caution_until = Some(after(now, CAUTION_PERIOD));
             }
+        } else if matches!(edit, Edit::Restore) {
+            let screening = self.screen(&caller.owner, &all, Urgency::Interactive).await?;
+            screening.admit(&state.decisions)?;
+            decided = self.act_on(&screening, state, &mut change, &mut chain).await?;
+            state.link.scans.await_answer(&screening.verdict);
         }
-        change.replace(before, &state.link).note_edit(&state.link);
+        change.save_link(Some(before), &state.link).note_edit(&state.link);
         Ok((change, decided))
     }
 

@@ -14,6 +14,7 @@ use crate::{Error, Result, Service};
 impl Service {
     /// The link behind a short URL, a code or an `id`.
     pub async fn resolve_link(&self, field: &'static str, text: &str) -> Result<LinkState> {
+        self.refresh_domains().await?;
         self.first_link(self.link_readings(field, text)?).await
     }
 
@@ -27,13 +28,25 @@ impl Service {
         if let Some(key) = LinkKey::from_id(text) {
             return Ok(vec![key]);
         }
-        let foreign = || Invalid::new(field, format!("must be a short link on {}", own.host()));
+        let foreign = || {
+            Invalid::new(
+                field,
+                format!(
+                    "must be a short link on {}",
+                    self.own_hosts().into_iter().take(3).collect::<Vec<_>>().join(" or ")
+                ),
+            )
+        };
+        let (domains, mut host) = (self.domains(), String::new());
         let path = if text.contains('/') {
             let url =
                 if text.contains("://") { text.to_owned() } else { format!("https://{text}") };
             let url =
                 Destination::parse(&url, self.settings.url_length_limit).map_err(|_| foreign())?;
-            let is_ours = url.host() == own.host() || url.is_loopback() && own.is_loopback();
+            host = url.host().to_owned();
+            let is_ours = host == own.host()
+                || domains.with_host(&host).is_some()
+                || url.is_loopback() && own.is_loopback();
             let path =
                 url.tail().split(['?', '#']).next().filter(|_| is_ours).ok_or_else(foreign)?;
             percent_decode_str(path).decode_utf8_lossy().into_owned()
@@ -41,7 +54,7 @@ impl Service {
             text.to_owned()
         };
         let keys: Vec<_> =
-            readings(&path).map(|reading| LinkKey::on_default_domain(reading.code)).collect();
+            readings(&path).map(|reading| domains.serving(&host).key(reading.code)).collect();
         if keys.is_empty() { Err(foreign()) } else { Ok(keys) }
     }
 
@@ -69,6 +82,9 @@ impl Service {
     pub(crate) async fn current_links(&self, keys: &[LinkKey]) -> Result<Vec<LinkState>> {
         if keys.is_empty() {
             return Ok(Vec::new());
+        }
+        if keys.iter().any(|key| self.domains().get(&key.domain).is_none()) {
+            self.read_domains(&self.local).await?;
         }
         let (mut states, deny_set) =
             try_join!(self.store.link_states(keys).err_into(), self.deny_set())?;

@@ -241,7 +241,9 @@ impl Service {
         let pattern = Pattern::parse(reach, text)
             .map_err(|why| Invalid::new("target", format!("is not usable: {why}")))?;
         let own = self.settings.short_url.base();
-        if pattern.host == own.host() && !own.is_loopback() {
+        if pattern.host == own.host() && !own.is_loopback()
+            || self.domains().with_host(&pattern.host).is_some()
+        {
             return Err(Invalid::new(
                 "target",
                 "is a short URL, which no link leads to: use the scope `link`",

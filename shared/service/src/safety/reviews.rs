@@ -35,6 +35,7 @@ impl Service {
     /// However many reports come, they only ever queue a review.
     pub async fn report(&self, network: Network, short_url: &str, reason: &str) -> Result<()> {
         let message = text::paragraph("reason", reason, LONGEST_MESSAGE)?;
+        self.refresh_domains().await?;
         let readings = self.link_readings("short_url", short_url)?;
         if let Some(limits) = self.settings.rate_limits {
             self.charge(&[Quota::per_minute(
@@ -82,7 +83,7 @@ impl Service {
                 "the link is neither blocked nor warned, so there is nothing to appeal".to_owned(),
             ));
         }
-        self.limit_write(&caller.owner, network, None).await?;
+        self.limit_write(&caller.owner, network, &[]).await?;
         let reach = self.reach(link).await;
         let home = self.at_home(&state.link).await?;
         home.audited(&link.to_string(), || async {
@@ -94,7 +95,7 @@ impl Service {
                 "appeal.filed",
                 &caller.actor,
                 submission.at,
-                json!({ "message": submission.message }),
+                json!({ "owner": state.link.owner, "message": submission.message }),
             );
             Ok((review, Some((change, event))))
         })

@@ -7,6 +7,8 @@
 //! searches every region's index, and writes each mark to every region itself.
 
 use super::spread::RETRY_SECONDS;
+use crate::webhooks::Happening;
+use shortfuse_core::link::Link;
 use shortfuse_store::Store;
 use std::collections::BTreeMap;
 use std::collections::HashSet;
@@ -89,13 +91,15 @@ impl Worker {
         }
         let mut unmarked: HashSet<_> =
             lacking.iter().flat_map(|(links, _)| links).cloned().collect();
-        if let (Target::Destinations(pattern), None) = (&decision.target, decision.lifts()) {
-            let keys: Vec<_> =
-                links.iter().filter(|link| unmarked.contains(link)).cloned().collect();
-            let mut links = searched.bare_links(&keys).await?;
-            links.retain(|link| {
-                link.destination.as_ref().is_some_and(|destination| pattern.covers(destination))
-            });
+        let keys: Vec<_> = links.iter().filter(|link| unmarked.contains(link)).cloned().collect();
+        let mut links = searched.bare_links(&keys).await?;
+        let pattern = match (&decision.target, decision.lifts()) {
+            (Target::Destinations(pattern), None) => Some(pattern),
+            _ => None,
+        };
+        links.retain(|link| pattern.is_none_or(|pattern| pattern.covers_link(link)));
+        self.announce(decision, &links).await?;
+        if pattern.is_some() {
             unmarked = links.iter().map(|link| link.key.clone()).collect();
             if decision.is_block() {
                 // Queued before the marks are written, since a retry passes over marked links.
@@ -109,6 +113,18 @@ impl Worker {
             region.mark_all(&links, decision, self.service.now()).await?;
         }
         Ok(unmarked.len() as u64)
+    }
+
+    async fn announce(&self, decision: &Decision, links: &[Link]) -> Result<()> {
+        let (mut webhooks, mut deliveries) = (BTreeMap::new(), Vec::new());
+        for link in links {
+            if !webhooks.contains_key(&link.owner) {
+                webhooks.insert(&link.owner, self.service.store.webhooks(&link.owner).await?);
+            }
+            deliveries
+                .extend(Happening::of(decision, &link.key).deliveries(&webhooks[&link.owner]));
+        }
+        Ok(self.webhooks.send(deliveries, 0).await?)
     }
 
     async fn tell_owners(&self, links: Vec<LinkKey>, decision: &DecisionId) -> Result<()> {

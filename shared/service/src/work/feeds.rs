@@ -120,7 +120,8 @@ impl Worker {
 
     /// Browsers and mail filters that use a feed will soon distrust a short domain that it lists.
     async fn own_entries(&self, entries: &[Entry]) -> Result<Vec<String>> {
-        let hosts = self.service.own_hosts().await?;
+        self.service.refresh_domains().await?;
+        let hosts = self.service.own_hosts();
         let is_ours = |Pattern { reach, host, .. }: &Pattern| {
             hosts.iter().any(|own| own == host || *reach == Reach::Host && is_on_domain(own, host))
         };

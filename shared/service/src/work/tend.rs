@@ -43,11 +43,9 @@ impl Service {
             let is_live = before.deleted_at.is_none();
 
             let urgency = match errand {
-                Errand::Listed(pattern) => before
-                    .destination
-                    .as_ref()
-                    .is_some_and(|url| pattern.covers(url))
-                    .then_some(Urgency::FeedsOnly),
+                Errand::Listed(pattern) => {
+                    pattern.covers_link(&before).then_some(Urgency::FeedsOnly)
+                }
                 Errand::Due | Errand::Clicked => {
                     if matches!(errand, Errand::Clicked) {
                         change.delete(&Clicked { link: key.clone(), home: before.home, at: now });
@@ -58,11 +56,9 @@ impl Service {
                 }
             };
             let mut decided = None;
-            if let Some((urgency, destination)) =
-                urgency.filter(|_| is_live).zip(before.destination.as_ref())
-            {
+            if let Some(urgency) = urgency.filter(|_| is_live) {
                 let owner = self.known_owner(&before.owner).await?;
-                let screening = self.screen(&owner, destination, urgency).await?;
+                let screening = self.screen(&owner, &before.destinations(), urgency).await?;
                 decided = self.act_on(&screening, &mut state, &mut change, &mut chain).await?;
                 if matches!(urgency, Urgency::Background) {
                     state.link.scans.record(now, screening.verdict.is_complete());
@@ -74,7 +70,8 @@ impl Service {
                 change.insert(&self.housekeeping_record(&mut chain, "link.reviewed"));
             }
             if state.link != before {
-                change.replace(&before, &Link { version: before.version + 1, ..state.link });
+                change
+                    .save_link(Some(&before), &Link { version: before.version + 1, ..state.link });
             }
             if self.store.commit(&change).await?.is_done() {
                 if let Some(decision) = decided {

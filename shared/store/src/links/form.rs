@@ -2,6 +2,9 @@
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use shortfuse_core::ids::Code;
+use shortfuse_core::password::HashedPassword;
+use shortfuse_core::routing::{Rule, Variant};
 use shortfuse_core::{
     audit::Actor,
     cipher::Slot,
@@ -20,6 +23,8 @@ use crate::item::codec;
 pub(crate) struct LinkForm {
     #[serde(rename = "id")]
     key: LinkKey,
+    spelling: Option<Code>,
+    imported_clicks: Option<u64>,
     owner: OwnerId,
     home: Slot,
     #[serde(rename = "url")]
@@ -49,6 +54,16 @@ struct OptionsForm {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     tags: Vec<String>,
     campaign: Option<String>,
+    starts_at: Option<Timestamp>,
+    fallback_url: Option<Destination>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    forward_query: bool,
+    #[serde(rename = "password_hash")]
+    password: Option<HashedPassword>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    rules: Vec<Rule>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    variants: Vec<Variant>,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -72,10 +72,11 @@ impl Store {
             followers.is_empty()
                 || position.strip_prefix(&order).is_some_and(|rest| rest.starts_with(followers))
         };
-        Ok(self
-            .list_positions(&listing, page)
-            .await?
-            .filter_map(|(position, key)| link_of(key).filter(|_| is_under(&position))))
+        // A link can have several destinations there.
+        let (positions, mut seen) = (self.list_positions(&listing, page).await?, HashSet::new());
+        Ok(positions.filter_map(|(position, key)| {
+            link_of(key).filter(|link| is_under(&position) && seen.insert(link.clone()))
+        }))
     }
 
     pub async fn links_marked_by(

@@ -1,0 +1,118 @@
+//! The interstitial's button and the password form.
+
+use std::sync::Arc;
+
+use axum::Form;
+use axum::extract::State;
+use axum::extract::rejection::FormRejection;
+use axum::http::request::Parts;
+use axum::response::Response;
+use futures::future::join_all;
+use serde::Deserialize;
+use shortfuse_core::ids::LinkKey;
+use shortfuse_core::limits::Quota;
+use shortfuse_core::network::Network;
+use shortfuse_core::password::HashedPassword;
+use shortfuse_service::password_matches;
+use shortfuse_store::Result;
+use shortfuse_web::extract::Client;
+
+use crate::visit::{Purpose, Visit};
+use crate::{Redirector, render};
+
+pub const LONGEST: usize = 32 * 1024;
+/// Wrong passwords for one link in each window: from one network, and from all.
+const GUESSES: [u32; 2] = [10, 200];
+const GUESS_WINDOW_SECONDS: i64 = 600;
+
+#[derive(Deserialize)]
+pub struct Onward {
+    link: LinkKey,
+    /// Absent from the password form, which has shown nothing yet.
+    shown: Option<String>,
+    #[serde(default)]
+    query: String,
+    password: Option<String>,
+}
+
+enum Guess {
+    Right(HashedPassword),
+    Wrong,
+    TooMany(i64),
+    NotNeeded,
+}
+
+/// The link is checked again, and shown again if it has changed or if the form came from another site.
+pub async fn go_on(
+    State(redirector): State<Arc<Redirector>>,
+    Client(network): Client,
+    request: Parts,
+    form: Result<Form<Onward>, FormRejection>,
+) -> Response {
+    let Some(Form(form)) = form.ok().filter(|form| form.shown.is_some() || form.password.is_some())
+    else {
+        return render::bad_form();
+    };
+    let pause = redirector.scanning_pause(network);
+    if pause.is_some() && !redirector.has_seen(&form.link) {
+        return redirector.missed(network, pause);
+    }
+    let is_foreign =
+        request.headers.get("sec-fetch-site").is_some_and(|site| site != "same-origin");
+    let purpose = if is_foreign {
+        Purpose::Preview
+    } else {
+        form.shown.as_deref().map_or(Purpose::Open, Purpose::GoOn)
+    };
+    let answer = async {
+        let hash = match redirector.judge(&form, network).await? {
+            Guess::Right(hash) => Some(hash),
+            Guess::NotNeeded => None,
+            Guess::Wrong => return Ok(Some(render::wrong_password(&form.link, &form.query, None))),
+            Guess::TooMany(seconds) => {
+                return Ok(Some(render::wrong_password(&form.link, &form.query, Some(seconds))));
+            }
+        };
+        let password = form.password.as_deref().zip(hash.as_ref());
+        redirector
+            .visit(
+                &form.link,
+                Visit { purpose, query: &form.query, password, ..redirector.opening(&request) },
+            )
+            .await
+    };
+    match answer.await {
+        Ok(response) => response.unwrap_or_else(|| redirector.missed(network, pause)),
+        Err(error) => render::unavailable(&error),
+    }
+}
+
+impl Redirector {
+    /// An attempt is counted before it is judged, so that a flood cannot outrun the count, and given back if it was right.
+    async fn judge(&self, form: &Onward, network: Network) -> Result<Guess> {
+        let Some(password) = form.password.clone() else { return Ok(Guess::NotNeeded) };
+        let cached = self.lookup(&form.link).await?;
+        let Some(hash) =
+            cached.state.as_ref().and_then(|state| state.link.options.password.clone())
+        else {
+            return Ok(Guess::NotNeeded);
+        };
+        let (link, now) = (&form.link, self.now());
+        let quota = |subject, limit| Quota { subject, limit, window_seconds: GUESS_WINDOW_SECONDS };
+        let quotas = [
+            quota(format!("guesses at {link} from {network}"), GUESSES[0]),
+            quota(format!("guesses at {link}"), GUESSES[1]),
+        ];
+        // In turn, so that a network that is over its own limit cannot use up everybody's.
+        for quota in &quotas {
+            if self.store.count(quota, 1, now).await? > quota.limit.into() {
+                return Ok(Guess::TooMany(quota.retry_after_seconds(now)));
+            }
+        }
+        if !password_matches(hash.clone(), password).await {
+            return Ok(Guess::Wrong);
+        }
+        join_all(quotas.iter().map(|quota| self.store.count(quota, -1, now))).await;
+        Ok(Guess::Right(hash))
+    }
+}

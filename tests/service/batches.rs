@@ -1,0 +1,101 @@
+//! Batches, and the imports that they carry.
+
+use serde_json::{Value, json};
+use shortfuse_core::limits::RateLimits;
+use shortfuse_tests::{Client, TestApp};
+
+use crate::URL;
+
+async fn send(caller: &Client, body: Value, key: &str) -> (Vec<u64>, Value) {
+    let results = caller
+        .post("/v1/link-batches", body)
+        .header("idempotency-key", key)
+        .await
+        .json(200)["results"]
+        .take();
+    (
+        results.as_array().unwrap().iter().map(|row| row["status"].as_u64().unwrap()).collect(),
+        results,
+    )
+}
+
+#[tokio::test]
+async fn each_row_gets_its_own_answer_in_order_and_a_retry_makes_nothing_new() {
+    let app = TestApp::new().await;
+    let links = json!([{ "url": URL }, { "url": "no" }, { "url": URL, "alias": "sale" }, { "url": "https://b.example", "alias": "sale" }, 7, { "url": URL }]);
+    assert_eq!(
+        send(&app.owner, json!({ "links": links, "dry_run": true }), "k").await.0,
+        [201, 400, 201, 201, 400, 201]
+    );
+    assert_eq!(app.link_count(), 0);
+    let first = send(&app.owner, json!({ "links": links }), "k").await;
+    assert_eq!(
+        (&first.0[..], &first.1[1]["problem"]["type"]),
+        (&[201, 400, 201, 409, 400, 201][..], &json!("/problems/invalid-url"))
+    );
+    assert_eq!(send(&app.owner, json!({ "links": links }), "k").await, first);
+    assert_eq!(app.link_count(), 3);
+    app.owner
+        .post("/v1/link-batches", json!({ "links": vec![json!({ "url": URL }); 101] }))
+        .await
+        .problem(400, "invalid-request");
+}
+
+#[tokio::test]
+async fn rows_over_the_limit_say_when_to_return_and_imported_ones_cost_nothing_again() {
+    let app = TestApp::with(|settings| {
+        settings.rate_limits = Some(RateLimits { paid_account: 3, ..RateLimits::default() })
+    })
+    .await;
+    let body = json!({ "links": (0..5).map(|n| json!({ "url": URL, "import": { "code": n.to_string() } })).collect::<Value>() });
+    let (statuses, results) = send(&app.owner, body.clone(), "a").await;
+    assert_eq!(statuses.iter().filter(|status| **status == 429).count(), 2);
+    assert_eq!(
+        results[statuses.iter().position(|status| *status == 429).unwrap()]["retry_after"],
+        60
+    );
+    app.clock.advance("60s");
+    assert_eq!(
+        (send(&app.owner, body, "b").await.0.iter().sum::<u64>(), app.link_count()),
+        (3 * 200 + 2 * 201, 5)
+    );
+}
+
+#[tokio::test]
+async fn an_imported_code_keeps_its_form_unless_it_could_never_be_opened() {
+    let app = TestApp::new().await;
+    let import = |code: &str| json!({ "url": URL, "import": { "code": code, "created_at": "2019-03-02T10:00:00Z", "clicks": 15 } });
+    for (code, path) in [
+        ("1", "/1"),
+        ("a.b/c+", "/a.b/c+"),
+        ("50%?#", "/50%25%3F%23"),
+        ("admin", "/admin"),
+        (&"é".repeat(190), &format!("/{}", "%C3%A9".repeat(190))),
+    ] {
+        let link = app.owner.create(import(code)).await;
+        assert_eq!(
+            [&link["code"], &link["created_at"], &link["imported_clicks"]],
+            [&json!(code), &json!("2019-03-02T10:00:00Z"), &json!(15)]
+        );
+        app.visitor.get(path).await.redirects_to(URL);
+        app.owner.delete(&format!("/v1/links/{}", link["id"].as_str().unwrap())).await.expect(204);
+    }
+    for (code, status) in [
+        ("-/report", 409),
+        ("robots.txt", 409),
+        (".well-known/a", 409),
+        ("lnk~a", 409),
+        ("a/../b", 400),
+        ("", 400),
+        (&"a".repeat(191), 400),
+    ] {
+        app.owner.post("/v1/links", import(code)).await.expect(status);
+    }
+    let (_, free) = app.admin.new_owner(json!({ "name": "Free" })).await;
+    free.post("/v1/links", import("paypal")).await.problem(403, "forbidden");
+    let costly = "$argon2id$v=19$m=4000000,t=2,p=1$c29tZXNhbHQ$c29tZXNhbHRzb21lc2FsdA";
+    app.owner
+        .post("/v1/links", json!({ "url": URL, "import": { "password_hash": costly } }))
+        .await
+        .problem(400, "invalid-request");
+}
