@@ -31,6 +31,20 @@ Parameters:
     Type: String
     Default: ""
     Description: The audience that those tokens must name.
+  OidcClientSecretArn:
+    Type: String
+    Default: ""
+    AllowedPattern: "^(arn:.+)?$"
+    Description: A secret that holds the console's client secret, if the issuer wants one.
+  OperatorName:
+    Type: String
+    Default: ""
+    Description: Your organisation's name, for the pages that visitors see.
+  AbuseEmail:
+    Type: String
+    Default: ""
+    AllowedPattern: "^([^@ ]+@[^@ ]+)?$"
+    Description: An address for abuse reports, for the same pages.
   FreeAccountLimit:
     Type: Number
     Default: 30
@@ -285,6 +299,7 @@ Conditions:
   IsBaseInUsEast1: !And [!Condition IsBase, !Equals [!Ref AWS::Region, us-east-1]]
   MakesCertificate: !And [!Condition IsBaseInUsEast1, !Condition HasShortDomain, !Equals [!Ref CertificateArn, ""]]
   MakesWebAcl: !And [!Condition IsBaseInUsEast1, !Equals [!Ref Waf, "true"], !Equals [!Ref WebAclArn, ""]]
+  HasOidcClientSecret: !Not [!Equals [!Ref OidcClientSecretArn, ""]]
   HasFeeds: !Not [!Equals [!Ref Feeds, ""]]
   HasWebRisk: !Not [!Equals [!Ref WebRiskSecretArn, ""]]
   HasSafeBrowsing: !Not [!Equals [!Ref SafeBrowsingSecretArn, ""]]
@@ -324,6 +339,8 @@ Globals:
         SHORTFUSE_SAFE_BROWSING_SECRET: !Ref SafeBrowsingSecretArn
         SHORTFUSE_REPUTATION_TIMEOUT_MS: !Ref ReputationTimeoutMs
         SHORTFUSE_SUSPEND_AFTER: !Ref SuspendAfter
+        SHORTFUSE_OPERATOR_NAME: !Ref OperatorName
+        SHORTFUSE_ABUSE_EMAIL: !Ref AbuseEmail
         SHORTFUSE_MIN_BUCKET: !Ref MinBucket
         SHORTFUSE_STORE_TIMEOUT_MS: !Ref StoreTimeoutMs
 
@@ -824,6 +841,55 @@ Resources:
               Action: [dynamodb:GetItem, dynamodb:Query]
               Resource: !Sub ${Data.Outputs.TableArnPrefix}-clicks
 
+  ConsoleFunction:
+    Type: AWS::Serverless::Function
+    Metadata:
+      BuildMethod: rust-cargolambda
+      BuildProperties: {Binary: console}
+      checkov:
+        skip:
+          - {id: CKV_AWS_115, comment: "Reserving concurrency fails on a new account"}
+          - {id: CKV_AWS_116, comment: "No asynchronous event is worth keeping"}
+          - {id: CKV_AWS_117, comment: "It needs nothing in a VPC"}
+          - {id: CKV_AWS_173, comment: "Lambda's own key encrypts them"}
+    Properties:
+      Description: Serves the web console
+      CodeUri: .
+      Environment:
+        Variables:
+          SHORTFUSE_CODE_KEY_SECRET: !Sub ${AWS::StackName}/code-key
+          SHORTFUSE_OIDC_CLIENT_SECRET: !Ref OidcClientSecretArn
+      Policies:
+        - !Ref LinkReaderPolicy
+        - !Ref ScreeningPolicy
+        - Statement:
+            - Effect: Allow
+              Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:PutItem, dynamodb:UpdateItem, dynamodb:DeleteItem]
+              Resource:
+                - !Sub ${Data.Outputs.TableArnPrefix}-links
+                - !Sub ${Data.Outputs.TableArnPrefix}-accounts
+                - !Sub ${Data.Outputs.TableArnPrefix}-safety
+                - !Sub ${Data.Outputs.TableArnPrefix}-denyset
+                - !Sub ${Data.Outputs.TableArnPrefix}-requests
+            - Effect: Allow
+              Action: [dynamodb:Query]
+              Resource:
+                - !Sub ${Data.Outputs.TableArnPrefix}-links/index/by_group
+                - !Sub ${Data.Outputs.TableArnPrefix}-links/index/by_site
+                - !Sub ${Data.Outputs.TableArnPrefix}-accounts/index/by_group
+                - !Sub ${Data.Outputs.TableArnPrefix}-safety/index/*
+                - !Sub ${Data.Outputs.TableArnPrefix}-audit
+                - !Sub ${Data.Outputs.TableArnPrefix}-feeds
+            - Effect: Allow
+              Action: [dynamodb:GetItem, dynamodb:Query]
+              Resource:
+                - !Sub ${Data.Outputs.TableArnPrefix}-clicks
+            - Effect: Allow
+              Action: [secretsmanager:GetSecretValue]
+              Resource:
+                - !GetAtt Data.Outputs.CodeKeyArnPattern
+                - !If [HasOidcClientSecret, !Ref OidcClientSecretArn, !Ref AWS::NoValue]
+
   AggregateFunction:
     Type: AWS::Serverless::Function
     Condition: IsBase
@@ -1034,6 +1100,16 @@ Resources:
         Route1: GET /v1/links/{code}/stats
         Route2: GET /v1/stats
 
+  ConsoleRoutes:
+    Type: AWS::Serverless::Application
+    Properties:
+      Location: infra/routes.yaml
+      Parameters:
+        Api: !Ref Api
+        Function: !GetAtt ConsoleFunction.Arn
+        Route1: ANY /console
+        Route2: ANY /console/{proxy+}
+
   ReportFormRoutes:
     Type: AWS::Serverless::Application
     Properties:
@@ -1054,7 +1130,7 @@ Resources:
 
 Outputs:
   ApiUrl:
-    Description: The API, for SHORTFUSE_API_URL
+    Description: The API, for SHORTFUSE_API_URL. The console is at /console.
     Value: !If [HasApiDomain, !Sub "https://${ApiDomain}", !GetAtt Api.ApiEndpoint]
   RegionalApiUrl:
     Description: The API of this region alone

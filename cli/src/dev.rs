@@ -9,6 +9,7 @@ mod stream;
 
 pub use app::{App, Parts};
 pub use data::{Keys, Manifest};
+use shortfuse_service::Operator;
 
 use std::{
     net::SocketAddr,
@@ -62,6 +63,12 @@ pub struct Options {
     /// Let webhooks go to http:// URLs and to this machine
     #[arg(long)]
     allow_private_webhooks: bool,
+    /// Who runs the service, for the visitor's pages
+    #[arg(long, value_name = "NAME")]
+    operator_name: Option<String>,
+    /// Where visitors can write about abuse
+    #[arg(long, value_name = "ADDRESS")]
+    abuse_email: Option<String>,
     /// Accept this OIDC issuer's tokens
     #[arg(long, requires = "oidc_audience", value_name = "URL")]
     oidc_issuer: Option<String>,
@@ -155,6 +162,8 @@ impl Options {
         let mut settings =
             Settings::new(short_url.map_err(|error| anyhow!("--short-url: {error}"))?);
         settings.min_bucket = self.min_bucket;
+        settings.operator =
+            Operator { name: self.operator_name.clone(), abuse_email: self.abuse_email.clone() };
         settings.allows_private_webhooks = self.allow_private_webhooks;
         if self.no_rate_limits {
             settings.rate_limits = None;

@@ -100,6 +100,11 @@ build_functions() {
   python_tool sam
   python_tool cargo-lambda
   CARGO_PROFILE_RELEASE_OPT_LEVEL=0 CARGO_PROFILE_RELEASE_LTO=off sam build
-  cargo test --quiet --locked --workspace --features outside --no-run
+  build_tests
   functions_are_built=yes
+}
+
+# It builds target/debug/shortfuse too.
+build_tests() {
+  cargo test --quiet --locked --workspace --features outside --no-run
 }

@@ -18,9 +18,14 @@ async fn the_binaries_serve_the_journey() {
         edge_seconds: 30,
     };
 
-    for (function, status) in
-        [("create", 201), ("redirect", 302), ("manage", 200), ("safety", 201), ("stats", 200)]
-    {
+    for (function, status) in [
+        ("create", 201),
+        ("redirect", 302),
+        ("manage", 200),
+        ("safety", 201),
+        ("stats", 200),
+        ("console", 200),
+    ] {
         let mut event = sample_event(function);
         event["headers"]["authorization"] = json!(format!("Bearer {admin_key}"));
         assert_eq!(functions.invoke(function, event).await["statusCode"], status, "{function}");
@@ -29,6 +34,7 @@ async fn the_binaries_serve_the_journey() {
     deployment.accounts().await;
     deployment.features().await;
     deployment.takedown().await;
+    deployment.console().await;
     deployment.clicks(async || functions.deliver_clicks().await).await;
     for (function, event) in [
         ("rescan", "rescan"),

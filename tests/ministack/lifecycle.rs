@@ -12,20 +12,29 @@ policy = edge.get_cache_policy(Id=id)
 edge.update_cache_policy(Id=id, IfMatch=policy['ETag'], CachePolicyConfig=policy['CachePolicy']['CachePolicyConfig'] | {'MaxTTL': 3600})
 ";
 
+const MEND_THE_TABLES: &str = "
+tables = boto3.client('dynamodb')
+for name in tables.list_tables()['TableNames']:
+    tables.update_time_to_live(TableName=name, TimeToLiveSpecification={'Enabled': True, 'AttributeName': 'ttl'})
+    tables.update_continuous_backups(TableName=name, PointInTimeRecoverySpecification={'PointInTimeRecoveryEnabled': True})
+";
+
 async fn doctor(arguments: &[&str]) -> Vec<String> {
     let mut command = process::command(process::shortfuse_binary(), &process::endpoint());
     let output =
         command.args(["doctor", "--stack", "shortfuse"]).args(arguments).output().await.unwrap();
     let report = String::from_utf8(output.stdout).unwrap();
-    assert!(
-        report.contains("ok    shortfuse-limits"),
-        "{}",
-        String::from_utf8_lossy(&output.stderr)
-    );
+    assert!(report.contains("shortfuse-limits"), "{}", String::from_utf8_lossy(&output.stderr));
     report.lines().filter(|line| line.starts_with("FAIL")).map(str::to_owned).collect()
 }
 
 pub async fn run(stack: Stack, admin_key: &str) {
+    // The emulator ignores a global table's time to live and backups, which the doctor must notice.
+    assert_eq!(
+        doctor(&[]).await.iter().filter(|fault| fault.ends_with("time to live is off")).count(),
+        10
+    );
+    stack.python(MEND_THE_TABLES, "").await;
     assert_eq!(doctor(&[]).await, [""; 0]);
     stack.python(LENGTHEN_THE_TTL, &stack.output("DistributionId")).await;
     let faults = doctor(&["--peak", "19290"]).await.join("\n");

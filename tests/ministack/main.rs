@@ -47,6 +47,7 @@ async fn the_deployed_stack_serves_the_journey() {
         (json!({ "after": null }), &json!(12))
     );
     stack.explaining(deployment.takedown()).await;
+    stack.explaining(deployment.console()).await;
     stack.explaining(background_work(&stack, &deployment)).await;
 
     lifecycle::run(stack, &admin_key).await;

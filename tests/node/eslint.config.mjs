@@ -6,6 +6,7 @@ const notAtTheEdge = ['ForOfStatement', 'ClassDeclaration', 'SpreadElement', 'Ar
 export default [
   js.configs.recommended,
   { files: ['**/*.mjs'], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
+  { files: ['**/console.js'], languageOptions: { sourceType: 'script', globals: globals.browser } },
   {
     // CloudFront's runtime has only parts of what came after ES5.1.
     files: ['**/edge-function.js'],

@@ -9,7 +9,7 @@ async fn the_served_openapi_document_is_the_codes() {
     let app = TestApp::new().await;
     let mut document = json!(app.main.openapi());
     document.sort_all_objects();
-    assert_file("functions/manage/openapi.json", &format!("{document:#}\n"));
+    assert_file("shared/web/openapi.json", &format!("{document:#}\n"));
     for reference in document.to_string().split("\"#/components/schemas/").skip(1) {
         let name = reference.split('"').next().unwrap();
         assert!(document["components"]["schemas"].get(name).is_some(), "{name} is not defined");

@@ -7,6 +7,7 @@ mod blocks;
 mod capacity;
 mod click_buffer;
 mod codes;
+mod console;
 mod contract;
 mod counting;
 mod create;

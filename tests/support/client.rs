@@ -16,20 +16,39 @@ pub const BROWSER: &str = "Mozilla/5.0 (X11; Linux x86_64; rv:133.0) Gecko/20100
 pub struct Client {
     router: Router,
     token: Option<String>,
+    /// The console's cookie, and the proof that its forms carry.
+    session: Option<(String, String)>,
 }
 
 impl Client {
     pub fn new(router: Router) -> Self {
-        Self { router, token: None }
+        Self { router, token: None, session: None }
     }
 
     pub fn with_token(&self, token: &str) -> Self {
-        Self { router: self.router.clone(), token: Some(token.to_owned()) }
+        Self { router: self.router.clone(), token: Some(token.to_owned()), session: None }
+    }
+
+    /// The same caller, signed in to the console.
+    pub async fn in_console(&self) -> Self {
+        let mut browser = Self::new(self.router.clone());
+        let signed_in =
+            browser.submit("/console/sign-in", &[("key", self.token.as_ref().unwrap())]).await;
+        let cookie =
+            signed_in.expect(303).header("set-cookie").split(';').next().unwrap().to_owned();
+        let proof = browser
+            .get("/console/reference")
+            .header("cookie", &cookie)
+            .await
+            .field("proof")
+            .to_owned();
+        browser.session = Some((cookie, proof));
+        browser
     }
 
     /// The same caller, talking to another environment.
     pub fn on(&self, router: &Router) -> Self {
-        Self { router: router.clone(), token: self.token.clone() }
+        Self { router: router.clone(), ..self.clone() }
     }
 
     pub fn call(&self, method: Method, path: &str) -> Call {
@@ -38,6 +57,8 @@ impl Client {
             request: Request::builder().method(method).uri(path),
             body: Vec::new(),
         };
+        let call =
+            self.session.iter().fold(call, |call, (cookie, _)| call.header("cookie", cookie));
         match &self.token {
             Some(token) => call.header("authorization", &format!("Bearer {token}")),
             None => call.header("user-agent", BROWSER),
@@ -69,7 +90,10 @@ impl Client {
     }
 
     pub fn submit(&self, path: &str, fields: &[(&str, &str)]) -> Call {
-        let body = serde_urlencoded::to_string(fields).unwrap();
+        let proof = self.session.iter().map(|(_, proof)| ("proof", proof.as_str()));
+        let body =
+            serde_urlencoded::to_string(proof.chain(fields.iter().copied()).collect::<Vec<_>>())
+                .unwrap();
         self.call(Method::POST, path)
             .header("content-type", "application/x-www-form-urlencoded")
             .body(body)

@@ -219,6 +219,52 @@ impl Deployment {
             .expect(204);
     }
 
+    /// Every page of the console, and a form of each kind.
+    pub async fn console(&self) {
+        let admin = self.admin.in_console().await;
+        let made = admin
+            .submit("/console/links", &[("url", "https://console.example/"), ("tags", "a")])
+            .await;
+        let page = made.expect(303).header("location").split('?').next().unwrap().to_owned();
+        let case = page.replace("/links/", "/cases/");
+        admin
+            .submit(
+                &format!("{page}/edit"),
+                &[("url", "https://console.example/"), ("revision", "1")],
+            )
+            .await
+            .expect(303);
+        let block = [("action", "decide block"), ("aim", "host console.example"), ("reason", "r")];
+        admin.submit(&case, &block).await.page(200, "This will hit 1 link<");
+        let blocked = admin.submit(&case, &[&block[..], &[("confirmed", "yes")]].concat()).await;
+        let receipt = blocked.expect(303).header("location").to_owned();
+        let sections = [
+            "links?q=console",
+            "new",
+            "stats",
+            "account",
+            "queue",
+            "queue?by=age",
+            "decisions",
+            "feeds",
+            "owners",
+            "owners/me",
+            "domains",
+        ];
+        for path in sections
+            .map(|section| format!("/console/{section}"))
+            .iter()
+            .chain([&page, &case, &receipt])
+        {
+            assert!(!admin.get(path).await.expect(200).text.contains("out of reach"), "{path}");
+        }
+        admin.submit(&receipt, &[("reason", "r")]).await.expect(303);
+        admin.submit("/console/account", &[("action", "key")]).await.page(200, "sf_");
+        admin.submit("/console/domains", &[("host", "console-short.example")]).await.expect(303);
+        admin.submit("/console/sign-out", &[]).await.expect(303);
+        assert_eq!(admin.get("/console/links").await.header("location"), "/console/sign-in");
+    }
+
     pub async fn accounts(&self) {
         let (id, owner) = self.admin.new_owner(json!({ "name": "Team" })).await;
         assert_eq!(

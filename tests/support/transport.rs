@@ -54,6 +54,9 @@ fn response_of(reply: Value) -> Response {
     for (name, value) in reply["headers"].as_object().into_iter().flatten() {
         response = response.header(name, value.as_str().unwrap());
     }
+    for cookie in reply["cookies"].as_array().into_iter().flatten() {
+        response = response.header("set-cookie", cookie.as_str().unwrap());
+    }
     let body = reply["body"].as_str().unwrap_or_default();
     let body =
         if reply["isBase64Encoded"] == true { STANDARD.decode(body).unwrap() } else { body.into() };

@@ -1,5 +1,6 @@
 //! The functions' own routers and handlers, mounted side by side.
 
+use shortfuse_console::Console;
 use std::{path::PathBuf, sync::Arc};
 
 use axum::Router;
@@ -104,7 +105,13 @@ impl App {
             ("manage", shortfuse_manage::routes()),
             ("safety", shortfuse_safety::routes(objects.clone())),
         ];
-        let api = api::router(merged(&routes), service.clone());
+        let console = Console {
+            service: service.clone(),
+            codes: codes.clone(),
+            client_secret: None,
+            is_local: true,
+        };
+        let api = api::router(merged(&routes), service.clone()).merge(console.router());
         let short = redirector.router().merge(shortfuse_safety::pages(service.clone()));
         Self { service, codes, redirector, background, objects, routes, api, short }
     }

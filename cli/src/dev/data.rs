@@ -153,8 +153,12 @@ impl DataDir {
             "Shortfuse is ready.\n\n  Short links  {short_url}\n  API          {api_url}\n  Keys         {}\n",
             path.display()
         );
+        println!("Open the console:\n");
+        for (role, key) in [("owner", &keys.owner_key), ("admin", &keys.admin_key)] {
+            println!("  as the {role}  {api_url}/console/local/{key}");
+        }
         println!(
-            "Create a link:\n\n  curl {api_url}/v1/links -H 'Authorization: Bearer {}' \\",
+            "\nCreate a link:\n\n  curl {api_url}/v1/links -H 'Authorization: Bearer {}' \\",
             keys.owner_key
         );
         println!("    -d '{{\"url\": \"https://example.com/\"}}'\n");

@@ -100,8 +100,12 @@ pub fn read(record: &Record, plan: &Plan) -> Result<Row, String> {
     row.notes.extend(was_blocked.then(|| "imported disabled: it was banned or blocked".to_owned()));
     let disabled =
         needs_password || was_blocked || ["disabled", "inactive"].contains(&status.as_str());
+    let clicks = number("clicks").unwrap_or_else(|cause| {
+        row.notes.push(format!("imported without its click total, since {cause}"));
+        None
+    });
     let mut import = json!({
-        "created_at": time("created_at")?, "clicks": number("clicks")?, "clicks_left": number("clicks_left")?,
+        "created_at": time("created_at")?, "clicks": clicks, "clicks_left": number("clicks_left")?,
         "disabled": disabled, "password_hash": text(record, "password_hash"),
     });
     let mut body = json!({
@@ -112,7 +116,7 @@ pub fn read(record: &Record, plan: &Plan) -> Result<Row, String> {
         "redirect": number("redirect")?, "click_limit": number("click_limit")?.filter(|limit| *limit > 0), "forward_query": is_set("forward_query"),
         "rules": nested("rules")?, "variants": nested("variants")?,
     });
-    for (host, code) in places(record)? {
+    for (host, code) in places(record, plan.format)? {
         row.links.push(plan.domain_for(host.as_deref()).map(|domain| {
             import["code"] = json!(code);
             (body["domain"], body["dedupe"], body["import"]) =
@@ -128,7 +132,7 @@ pub fn read(record: &Record, plan: &Plan) -> Result<Row, String> {
 type Place = (Option<String>, Option<String>);
 
 /// Each host and code that the row was served under.
-fn places(record: &Record) -> Result<Vec<Place>, String> {
+fn places(record: &Record, format: Format) -> Result<Vec<Place>, String> {
     let (host, in_url) = text(record, "short_url").map(|url| split(&url)).unwrap_or_default();
     let host = text(record, "domain")
         .map(|domain| split(&format!("{domain}/")).0.unwrap_or(domain))
@@ -149,7 +153,7 @@ fn places(record: &Record) -> Result<Vec<Place>, String> {
         .collect();
     places.dedup();
     // A row of an export that has lost its code would come out as a link that nobody has printed.
-    if places.is_empty() && record.format != Format::Other {
+    if places.is_empty() && format != Format::Other {
         return Err("it has no code".to_owned());
     }
     places.extend(places.is_empty().then_some((host, None)));
@@ -199,7 +203,7 @@ fn tags(record: &Record, notes: &mut Vec<String>) -> Vec<String> {
     all.iter().take(MOST_TAGS).map(|tag| fitted(tag, LONGEST_TAG, "a tag", notes)).collect()
 }
 
-/// A link in print matters more than the end of its title.
+/// A link in print matters more than the end of its title, or its click total.
 fn fitted(text: &str, longest: usize, what: &str, notes: &mut Vec<String>) -> String {
     notes.extend(
         text.chars().nth(longest).map(|_| format!("{what} was cut to {longest} characters")),
@@ -207,12 +211,20 @@ fn fitted(text: &str, longest: usize, what: &str, notes: &mut Vec<String>) -> St
     text.chars().take(longest).map(|c| if c.is_control() { ' ' } else { c }).collect()
 }
 
-/// With its thousands grouped in any manner, or with the zeros that a spreadsheet adds after the point.
+/// With its thousands grouped in any manner, or with the exponent or the zeros that a spreadsheet adds.
 fn whole(text: &str) -> Option<u64> {
     let text = [".0", ".00", ",0", ",00"]
         .iter()
         .find_map(|zeros| text.strip_suffix(zeros))
         .unwrap_or(text);
+    if text.contains(['e', 'E']) {
+        return text
+            .replace(',', ".")
+            .parse::<f64>()
+            .ok()
+            .filter(|number| *number >= 0.0 && number.fract() == 0.0)
+            .map(|number| number as u64);
+    }
     let groups: Vec<_> = text.split([',', '.', ' ', '\'', '’', '\u{a0}', '\u{202f}']).collect();
     groups[1..].iter().all(|group| group.len() == 3).then(|| groups.concat().parse().ok())?
 }

@@ -43,7 +43,7 @@ pub async fn run(
     is_dry: bool,
 ) -> Result<()> {
     let client = connection.client(Role::Owner)?;
-    eprintln!("{}: {}, {} rows.", plan.source.file.display(), plan.format.name(), plan.rows);
+    eprintln!("{}: {}, rows: {}", plan.source.file.display(), plan.format.name(), plan.rows);
     let progress = Progress::open(&plan, &client.identity(), rejected, is_dry)?;
     let mut sender = Sender { client, connection, progress, is_dry, rehearsed: HashMap::new() };
     let (mut records, mut to_skip, mut warned_of_case) =

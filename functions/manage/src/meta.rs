@@ -2,11 +2,8 @@ use axum::extract::State;
 use axum::{Json, http::header, response::IntoResponse};
 use serde_json::json;
 use shortfuse_service::Service;
+use shortfuse_web::api::OPENAPI;
 use std::sync::Arc;
-
-/// No function may import another, so the document of all routes is generated ahead. A test holds
-/// it to the code.
-const OPENAPI: &str = include_str!("../openapi.json");
 
 /// This document
 #[utoipa::path(get, path = "/openapi.json", tag = "service", security(()), responses((status = 200, description = "OpenAPI 3.1", body = Object)))]

@@ -68,9 +68,21 @@ pub async fn go_on(
         let hash = match redirector.judge(&form, network).await? {
             Guess::Right(hash) => Some(hash),
             Guess::NotNeeded => None,
-            Guess::Wrong => return Ok(Some(render::wrong_password(&form.link, &form.query, None))),
+            Guess::Wrong => {
+                return Ok(Some(render::wrong_password(
+                    &redirector.settings.operator,
+                    &form.link,
+                    &form.query,
+                    None,
+                )));
+            }
             Guess::TooMany(seconds) => {
-                return Ok(Some(render::wrong_password(&form.link, &form.query, Some(seconds))));
+                return Ok(Some(render::wrong_password(
+                    &redirector.settings.operator,
+                    &form.link,
+                    &form.query,
+                    Some(seconds),
+                )));
             }
         };
         let password = form.password.as_deref().zip(hash.as_ref());

@@ -14,6 +14,7 @@ use shortfuse_core::{
     link::{LinkState, Status},
     visit::{Caution, Outcome},
 };
+use shortfuse_service::{Operator, Settings};
 use shortfuse_store::StoreError;
 use shortfuse_web::page::PasswordForm;
 use shortfuse_web::page::{Onward, Page, Tone};
@@ -71,7 +72,7 @@ pub fn outcome(state: &LinkState, outcome: &Outcome, visit: &Visit) -> Response 
     };
     let page = Page {
         reportable: (page.status == StatusCode::OK).then(|| state.link.key.to_string()),
-        ..page
+        ..page.by(visit.operator)
     };
     // An expiring link's page must not outlive it.
     if options.is_the_same_for_all() && (page.destination.is_none() || options.expires_at.is_none())
@@ -94,9 +95,13 @@ pub fn shown(state: &LinkState) -> String {
     fingerprint(format!("{destination} {}", state.ruling().map_or("", |ruling| ruling.id.as_str())))
 }
 
-pub fn not_found(budget: Budget) -> Response {
+pub fn not_found(settings: &Settings) -> Response {
     let message = "Check that it was copied whole. Capital and small letters are different.";
-    briefly_shared(Page::new(StatusCode::NOT_FOUND, "This link does not exist", message), budget)
+    briefly_shared(
+        Page::new(StatusCode::NOT_FOUND, "This link does not exist", message)
+            .by(&settings.operator),
+        settings.budget,
+    )
 }
 
 pub fn too_many_misses(seconds: i64) -> Response {
@@ -108,7 +113,12 @@ pub fn too_many_misses(seconds: i64) -> Response {
         .into_response()
 }
 
-pub fn wrong_password(link: &LinkKey, query: &str, retry_after: Option<i64>) -> Response {
+pub fn wrong_password(
+    operator: &Operator,
+    link: &LinkKey,
+    query: &str,
+    retry_after: Option<i64>,
+) -> Response {
     let page = match retry_after {
         None => locked(link, query, StatusCode::FORBIDDEN, Some("That is not the password.")),
         Some(_) => locked(
@@ -118,7 +128,7 @@ pub fn wrong_password(link: &LinkKey, query: &str, retry_after: Option<i64>) -> 
             Some("There were too many attempts. Try again in ten minutes."),
         ),
     };
-    (retry_after.map(|seconds| [(header::RETRY_AFTER, seconds)]), page).into_response()
+    (retry_after.map(|seconds| [(header::RETRY_AFTER, seconds)]), page.by(operator)).into_response()
 }
 
 fn locked<'a>(

@@ -88,7 +88,7 @@ impl Redirector {
         }
     }
 
-    pub(crate) fn opening<'a>(&self, request: &'a Parts) -> Visit<'a> {
+    pub(crate) fn opening<'a>(&'a self, request: &'a Parts) -> Visit<'a> {
         let query = request.uri.query().unwrap_or_default();
         Visit {
             request,
@@ -96,6 +96,7 @@ impl Redirector {
             query,
             password: None,
             budget: self.settings.budget,
+            operator: &self.settings.operator,
             domains: None,
         }
     }
@@ -103,7 +104,7 @@ impl Redirector {
     pub(crate) fn missed(&self, network: Network, pause: Option<i64>) -> Response {
         pause.map(render::too_many_misses).unwrap_or_else(|| {
             self.count_miss(network);
-            render::not_found(self.settings.budget)
+            render::not_found(&self.settings)
         })
     }
 

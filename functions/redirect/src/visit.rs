@@ -32,6 +32,7 @@ pub struct Visit<'a> {
     /// A password that was right, with the hash that it was right for.
     pub password: Option<(&'a str, &'a shortfuse_core::password::HashedPassword)>,
     pub budget: Budget,
+    pub operator: &'a shortfuse_service::Operator,
     /// The domains that the link's key was made from, if it was.
     pub domains: Option<&'a Arc<Domains>>,
 }

@@ -43,7 +43,7 @@ async fn show(
     // Pages link here with the link's ID, since they may not know their own host name.
     let short_url = shortfuse_core::ids::LinkKey::from_id(&given)
         .map_or(given, |key| service.short_url(&key.domain, &key.code));
-    form(StatusCode::OK, &Fields { short_url, reason: String::new() }, None)
+    form(&service, StatusCode::OK, &Fields { short_url, reason: String::new() }, None)
 }
 
 async fn submit(
@@ -55,6 +55,7 @@ async fn submit(
         Ok(Form(fields)) => fields,
         Err(rejection) => {
             return form(
+                &service,
                 rejection.status(),
                 &Fields::default(),
                 Some("The form could not be read. Please fill it in again."),
@@ -68,6 +69,7 @@ async fn submit(
                 "Thank you",
                 "An analyst will look at this link.",
             )
+            .by(&service.settings().operator)
             .into_response();
         }
         Err(error) => error,
@@ -86,12 +88,15 @@ async fn submit(
         _ => "The report could not be saved. Please send it again.".to_owned(),
     };
     let problem = Problem::from(error);
-    (problem.retry_header(), form(problem.status(), &fields, Some(&complaint))).into_response()
+    (problem.retry_header(), form(&service, problem.status(), &fields, Some(&complaint)))
+        .into_response()
 }
 
-fn form(status: StatusCode, fields: &Fields, error: Option<&str>) -> Response {
+fn form(service: &Service, status: StatusCode, fields: &Fields, error: Option<&str>) -> Response {
     let report_form =
         Some(ReportForm { short_url: &fields.short_url, reason: &fields.reason, error });
     let message = "Tell us about a short link that leads to phishing, malware or other abuse.";
-    Page { report_form, ..Page::new(status, "Report a link", message) }.into_response()
+    Page { report_form, ..Page::new(status, "Report a link", message) }
+        .by(&service.settings().operator)
+        .into_response()
 }

@@ -7,10 +7,9 @@ use shortfuse_clicks::{
     top::Top,
 };
 use shortfuse_core::ids::LinkKey;
+use shortfuse_service::small_numbers::{self, shown};
 use shortfuse_web::wire_enum;
 use utoipa::ToSchema;
-
-const MOST_NAMED: usize = 50;
 
 wire_enum!(Granularity = report::Granularity { Hour, Day });
 
@@ -27,11 +26,6 @@ impl Clicks {
         let is_shown = shown(clicks, threshold).is_some();
         Self { clicks: is_shown.then_some(clicks), fewer_than: (!is_shown).then_some(threshold) }
     }
-}
-
-/// A threshold of 1 would hide only zeros, which identify nobody.
-fn shown(count: u64, threshold: u64) -> Option<u64> {
-    (count >= threshold || threshold <= 1).then_some(count)
 }
 
 #[derive(Serialize, ToSchema)]
@@ -146,13 +140,12 @@ impl Stats {
     }
 }
 
-/// A small share loses its name too: that one person came from a certain intranet says enough.
 fn shares(top: &Top, total: u64, threshold: u64) -> Vec<Share> {
-    let mut named = top.ranked();
-    named.retain(|(_, clicks)| shown(*clicks, threshold).and(shown(total, threshold)).is_some());
-    named.truncate(MOST_NAMED);
-    let rest = total.saturating_sub(named.iter().map(|(_, clicks)| clicks).sum());
-    let all = named.into_iter().chain((rest > 0).then_some(("(other)", rest)));
-    all.map(|(name, clicks)| Share { name: name.to_owned(), people: Clicks::of(clicks, threshold) })
+    small_numbers::shares(top, total, threshold)
+        .into_iter()
+        .map(|(name, clicks)| Share {
+            name: name.to_owned(),
+            people: Clicks::of(clicks, threshold),
+        })
         .collect()
 }

@@ -57,6 +57,10 @@ pub struct ApiKey {
 }
 
 impl ApiKey {
+    pub fn works_at(&self, now: Timestamp) -> bool {
+        self.revoked_at.is_none() && self.expires_at.is_none_or(|at| now < at)
+    }
+
     pub fn granted_scopes(&self) -> Vec<Scope> {
         let is_named = |scope: &Scope| {
             self.scopes.as_ref().is_none_or(|names| names.iter().any(|name| name == scope.name()))

@@ -9,12 +9,12 @@ use crate::{account::Plan, ids::Code};
 const LENGTHS: std::ops::RangeInclusive<usize> = 4..=30;
 const SHORTEST_ON_FREE_PLAN: usize = 7;
 
-/// Paths that the service uses or that a visitor would take for its own, then the brands that
-/// phishing imitates most.
+/// Paths that the service uses, or that a visitor would take for its own.
 const RESERVED: &str = "abuse account admin api assets auth console dashboard favicon health healthz \
     help login logout oauth openapi password privacy register report reports robots security \
-    settings shortfuse signin signup static status support terms v1 \
-    amazon apple facebook google instagram linkedin microsoft netflix office365 outlook paypal whatsapp";
+    settings shortfuse signin signup static status support terms v1";
+/// The brands that phishing imitates most.
+pub const BRANDS: &str = "amazon apple facebook google instagram linkedin microsoft netflix office365 outlook paypal whatsapp";
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum AliasError {
@@ -37,7 +37,11 @@ pub enum AliasError {
 pub fn parse(text: &str, plan: Plan) -> Result<Code, AliasError> {
     if let Some(bad) = text.chars().find(|c| !c.is_ascii_alphanumeric() && !"_-".contains(*c)) {
         Err(AliasError::Character(bad))
-    } else if RESERVED.split_whitespace().any(|word| word.eq_ignore_ascii_case(text)) {
+    } else if RESERVED
+        .split_whitespace()
+        .chain(BRANDS.split(' '))
+        .any(|word| word.eq_ignore_ascii_case(text))
+    {
         Err(AliasError::Reserved)
     } else if !LENGTHS.contains(&text.len()) {
         Err(AliasError::Length(text.len()))

@@ -21,6 +21,11 @@ impl Actor {
         Self(format!("{owner}/{credential}"))
     }
 
+    /// The ID of the key or member that acted.
+    pub fn credential(&self) -> &str {
+        self.0.rsplit('/').next().unwrap_or_default()
+    }
+
     pub fn system(part: &str) -> Self {
         Self(format!("system/{part}"))
     }

@@ -85,6 +85,28 @@ impl Edit {
     }
 }
 
+/// A patch that sets every option.
+impl From<Options> for Patch {
+    fn from(options: Options) -> Self {
+        Self {
+            destination: None,
+            disabled: None,
+            redirect: Some(options.redirect),
+            expires_at: Some(options.expires_at),
+            click_limit: Some(options.click_limit),
+            title: Some(options.title),
+            tags: Some(options.tags),
+            campaign: Some(options.campaign),
+            starts_at: Some(options.starts_at),
+            fallback_url: Some(options.fallback_url),
+            forward_query: Some(options.forward_query),
+            password: Some(options.password),
+            rules: Some(options.rules),
+            variants: Some(options.variants),
+        }
+    }
+}
+
 impl Patch {
     fn apply(self, link: &mut Link, now: Timestamp) -> Result<(), EditError> {
         let (before, old) = (link.clone(), link.options.clone());

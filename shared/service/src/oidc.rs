@@ -10,6 +10,8 @@ use tokio::sync::Mutex;
 
 use crate::{Error, OidcSettings, Result, settings::is_safe_to_fetch_keys_from};
 
+mod sign_in;
+
 const KEYS_TRUSTED_FOR: SignedDuration = SignedDuration::from_mins(15);
 /// While the issuer is down, its last keys stand this long.
 const KEYS_KEPT_FOR: SignedDuration = days(1);
@@ -26,6 +28,14 @@ pub(crate) struct Verifier {
 struct Cache {
     keys: Option<(Arc<[Jwk]>, Timestamp)>,
     last_attempt: Option<Timestamp>,
+}
+
+#[derive(Deserialize)]
+struct Discovery {
+    issuer: String,
+    jwks_uri: String,
+    authorization_endpoint: Option<String>,
+    token_endpoint: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -112,17 +122,7 @@ impl Verifier {
             .ok_or_else(|| Error::Unavailable("the OIDC issuer's keys are out of reach".to_owned()))
     }
 
-    async fn fetch_keys(&self) -> Result<Vec<Jwk>, String> {
-        #[derive(Deserialize)]
-        struct Discovery {
-            issuer: String,
-            jwks_uri: String,
-        }
-        #[derive(Deserialize)]
-        struct KeySet {
-            keys: Vec<serde_json::Value>,
-        }
-
+    async fn discover(&self) -> Result<(reqwest::Client, Discovery), String> {
         let client = reqwest::Client::builder()
             .timeout(Duration::from_secs(2))
             .redirect(reqwest::redirect::Policy::none());
@@ -136,6 +136,15 @@ impl Verifier {
                 discovery.issuer, discovery.jwks_uri
             ));
         }
+        Ok((client, discovery))
+    }
+
+    async fn fetch_keys(&self) -> Result<Vec<Jwk>, String> {
+        #[derive(Deserialize)]
+        struct KeySet {
+            keys: Vec<serde_json::Value>,
+        }
+        let (client, discovery) = self.discover().await?;
         let set: KeySet =
             fetch(&client, &discovery.jwks_uri).await.map_err(|error| error.to_string())?;
         // One key of a kind that we cannot read must not hide the others.

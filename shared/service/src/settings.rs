@@ -25,6 +25,7 @@ pub struct Settings {
     pub suspend_after: usize,
     /// Owners see smaller numbers of people only as "fewer than" this.
     pub min_bucket: u64,
+    pub operator: Operator,
     /// For a laptop, where the receiver is on the same machine.
     pub allows_private_webhooks: bool,
     /// When set, the short domain answers only the edge that sends it.
@@ -42,10 +43,18 @@ impl Settings {
             reputation_timeout: Duration::from_millis(200),
             suspend_after: 5,
             min_bucket: 10,
+            operator: Operator::default(),
             allows_private_webhooks: false,
             origin_secret: None,
         }
     }
+}
+
+/// Who runs the deployment, as the visitor's pages say.
+#[derive(Debug, Clone, Default)]
+pub struct Operator {
+    pub name: Option<String>,
+    pub abuse_email: Option<String>,
 }
 
 /// Where the default domain is served: a scheme and a host, such as `https://go.example`.

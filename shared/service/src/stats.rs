@@ -39,6 +39,8 @@ pub struct Observed {
     pub redirects_after: u64,
     /// Whether it covers only some of the links.
     pub is_partial: bool,
+    /// Redirects by the second, counted from the block, for the minutes around it.
+    pub timeline: std::collections::BTreeMap<i64, u64>,
 }
 
 impl Service {
@@ -164,7 +166,13 @@ impl Service {
             .iter()
             .map(|row| row.last_redirect.as_millisecond())
             .filter(|millis| *millis < end);
+        let mut timeline = std::collections::BTreeMap::new();
+        for (millis, count) in in_window().filter(|(millis, _)| (millis - blocked).abs() < 300_000)
+        {
+            *timeline.entry((millis - blocked).div_euclid(1000)).or_default() += count;
+        }
         Ok(Some(Observed {
+            timeline,
             last_redirect_at: in_window()
                 .map(|(millis, _)| millis)
                 .chain(exact)

@@ -199,6 +199,19 @@ impl Store {
         Ok(page.filter_map(|review| review.resolution.is_none().then_some(review)))
     }
 
+    /// The open reviews of one queue, the oldest first.
+    pub async fn reviews_by_age(
+        &self,
+        queue: Queue,
+        now: Timestamp,
+        page: &PageRequest,
+    ) -> Result<Page<Review>> {
+        let page = self.list::<Review>(&Listing::due(Table::Safety, "reviews", now), page).await?;
+        Ok(page.filter_map(|review| {
+            (review.queue == queue && review.resolution.is_none()).then_some(review)
+        }))
+    }
+
     /// The review that has waited longest, in either queue.
     pub async fn oldest_review(&self, now: Timestamp) -> Result<Option<Review>> {
         Ok(self

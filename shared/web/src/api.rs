@@ -21,6 +21,10 @@ use utoipa_axum::router::OpenApiRouter;
 
 use crate::{Kind, Problem, problem};
 
+/// No function may import another, so the document of all routes is generated ahead. A test holds
+/// it to the code.
+pub const OPENAPI: &str = include_str!("../openapi.json");
+
 pub type Routes = OpenApiRouter<Arc<Service>>;
 
 pub fn router(routes: Routes, service: Arc<Service>) -> Router {

@@ -1,5 +1,6 @@
 //! The pages that visitors see on the short domain: small, without scripts, under a strict policy.
 
+use shortfuse_service::Operator;
 use std::sync::LazyLock;
 
 use askama::Template;
@@ -33,6 +34,7 @@ pub enum Tone {
 pub struct Page<'a> {
     pub status: StatusCode,
     pub tone: Tone,
+    pub operator: Option<&'a Operator>,
     pub title: &'a str,
     pub message: &'a str,
     /// The destination's host and whole URL, shown as text and never as a link.
@@ -72,6 +74,10 @@ pub struct Onward {
 impl<'a> Page<'a> {
     pub fn new(status: StatusCode, title: &'a str, message: &'a str) -> Self {
         Self { status, title, message, ..Self::default() }
+    }
+
+    pub fn by(self, operator: &'a Operator) -> Self {
+        Self { operator: Some(operator), ..self }
     }
 
     pub fn unavailable() -> Self {

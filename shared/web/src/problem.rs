@@ -99,6 +99,10 @@ impl Problem {
         StatusCode::from_u16(self.status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR)
     }
 
+    pub fn title(&self) -> &str {
+        self.title
+    }
+
     pub fn detail(&self) -> &str {
         &self.detail
     }

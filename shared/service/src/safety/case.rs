@@ -85,6 +85,15 @@ impl Service {
         Ok(Case { live, state, owner, scans, decisions, reviews, same_host, audit })
     }
 
+    /// An owner's newest links.
+    pub async fn links_of_owner(&self, caller: &Caller, owner: &OwnerId) -> Result<Vec<LinkState>> {
+        caller.require(Scope::SafetyRead)?;
+        self.current_links(
+            &self.store.links_of(owner, false, &PageRequest::first(MOST_SHOWN)).await?.items,
+        )
+        .await
+    }
+
     pub async fn audit_trail(&self, caller: &Caller, subject: &str) -> Result<Vec<Record>> {
         caller.require(Scope::SafetyRead)?;
         Ok(self.store.audit_trail(checked_subject(subject)?).await?)

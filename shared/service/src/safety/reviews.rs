@@ -115,7 +115,23 @@ impl Service {
         page: &PageRequest,
     ) -> Result<Page<(Review, LinkState)>> {
         caller.require(Scope::SafetyRead)?;
-        let Page { items, next } = self.store.open_reviews(queue, page).await?;
+        self.with_links(self.store.open_reviews(queue, page).await?).await
+    }
+
+    pub async fn reviews_by_age(
+        &self,
+        caller: &Caller,
+        queue: Queue,
+        page: &PageRequest,
+    ) -> Result<Page<(Review, LinkState)>> {
+        caller.require(Scope::SafetyRead)?;
+        self.with_links(self.store.reviews_by_age(queue, self.now(), page).await?).await
+    }
+
+    async fn with_links(
+        &self,
+        Page { items, next }: Page<Review>,
+    ) -> Result<Page<(Review, LinkState)>> {
         let links: Vec<_> = items.iter().map(|review| review.link.clone()).collect();
         let states = self.current_links(&links).await?;
         let with_link = |review: Review| {
@@ -181,6 +197,27 @@ impl Service {
             })
             .await?;
         Ok((review, self.current_link(&link).await?.unwrap_or(state), receipts))
+    }
+
+    /// Frees one link of all that is in force on it. Wide decisions stand for the rest.
+    pub async fn reinstate(
+        &self,
+        caller: &Caller,
+        link: &LinkKey,
+        reason: &str,
+        note: Option<&str>,
+    ) -> Result<Vec<DecisionFile>> {
+        caller.require(Scope::SafetyWrite)?;
+        let (reason, note) = (checked_reason(reason)?, checked_note(note)?);
+        let resolution = Resolution {
+            outcome: Finding::Reinstate,
+            reason,
+            note,
+            actor: caller.actor.clone(),
+            at: self.now(),
+        };
+        self.carry_out(&resolution, &self.current_link(link).await?.ok_or(Error::NotFound("link"))?)
+            .await
     }
 
     async fn carry_out(
