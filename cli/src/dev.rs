@@ -5,10 +5,12 @@ mod background;
 mod data;
 pub mod embedded;
 mod local;
+mod server;
 mod stream;
 
 pub use app::{App, Parts};
 pub use data::{Keys, Manifest};
+pub use server::serve;
 use shortfuse_service::Operator;
 
 use std::{
@@ -108,7 +110,7 @@ pub async fn run(options: Options, data: &Path) -> Result<()> {
     data.announce(&Manifest { short_url, api_url, keys })?;
 
     tokio::select! {
-        served = tokio::spawn(serve(short_listener, app.short.clone())) => served??,
+        served = tokio::spawn(server::serve_with(short_listener, app.short.clone(), Some(app.redirector.clone()))) => served??,
         served = tokio::spawn(serve(api_listener, app.api.clone())) => served??,
         () = work(&app) => {}
         interrupted = tokio::signal::ctrl_c() => interrupted?,
@@ -149,11 +151,19 @@ async fn work(app: &App) {
         .map(drop),
         repeat(Duration::from_millis(200), || background.deliver()),
         repeat(Duration::from_millis(200), || background.deliver_webhooks()),
-        repeat(Duration::from_secs(1), || background.count_clicks().map_ok(idle)),
+        repeat(Duration::from_secs(1), || count_clicks(background)),
         repeat(Duration::from_secs(10), || background.sweep().map_ok(idle)),
         repeat(Duration::from_secs(3600), || embedded::expire_items(background.database.clone())
             .map_ok(idle)),
     );
+}
+
+/// Every link that was clicked costs a write, so a busy service counts less often.
+async fn count_clicks(background: &background::Background) -> Result<bool> {
+    let started = tokio::time::Instant::now();
+    background.count_clicks().await?;
+    tokio::time::sleep_until(started + (8 * started.elapsed()).min(Duration::from_secs(4))).await;
+    Ok(false)
 }
 
 impl Options {
@@ -189,9 +199,4 @@ async fn bind(address: &str, flag: &str) -> Result<(TcpListener, String)> {
         format!("http://{bound}")
     };
     Ok((listener, url))
-}
-
-pub async fn serve(listener: TcpListener, router: Router) -> std::io::Result<()> {
-    let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
-    axum::serve(listener, router.into_make_service_with_connect_info::<SocketAddr>()).await
 }

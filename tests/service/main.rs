@@ -20,7 +20,7 @@ mod events;
 mod failures;
 mod features;
 mod feeds;
-mod google;
+mod fuzz; mod google;
 mod idempotency;
 mod oidc;
 mod operations;

@@ -14,7 +14,7 @@ pub mod traffic;
 pub mod transport;
 
 pub use app::{TestApp, TestClock};
-pub use client::{BROWSER, Client, Reply};
+pub use client::{BROWSER, Call, Client, Reply};
 
 use std::path::{Path, PathBuf};
 

@@ -14,12 +14,11 @@ use shortfuse_runtime::batch::{Batch, Failures, SqsMessage};
 use shortfuse_service::Worker;
 use shortfuse_store::Table;
 
-use super::{
-    embedded::Embedded,
-    local::LocalQueue,
-    stream::{LocalStream, RECORDS_PER_BATCH},
-};
+use super::{embedded::Embedded, local::LocalQueue, stream::LocalStream};
 use crate::files;
+
+/// Each holds at most 500 clicks.
+const FILES_PER_BATCH: usize = 60;
 
 pub struct Background {
     pub worker: Worker,
@@ -59,14 +58,12 @@ impl Background {
 
     /// Counts all the clicks that are waiting.
     pub async fn count_clicks(&self) -> Result<()> {
-        loop {
-            let (records, files) = self.stream.read()?;
-            self.aggregator.consume(&records).await.map_err(|error| anyhow!(error))?;
-            self.stream.remove(&files)?;
-            if records.len() < RECORDS_PER_BATCH {
-                return Ok(());
-            }
+        let (mut tally, files) = (self.aggregator.tally(), self.stream.files()?);
+        for some in files.chunks(FILES_PER_BATCH) {
+            tally.add(&self.stream.read(some)?).await.map_err(|error| anyhow!(error))?;
         }
+        tally.save().await.map_err(|error| anyhow!(error))?;
+        Ok(self.stream.remove(&files)?)
     }
 
     pub async fn rebuild_statistics(&self) -> Result<()> {

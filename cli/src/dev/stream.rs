@@ -14,8 +14,6 @@ use shortfuse_store::{ClickStream, Result};
 use super::local::{file_error, names};
 use crate::files::replace;
 
-pub const RECORDS_PER_BATCH: usize = 10_000;
-
 pub struct LocalStream {
     folder: PathBuf,
     /// Each run is a shard of its own, so its sequence numbers need not survive it.
@@ -32,30 +30,27 @@ impl LocalStream {
         }
     }
 
-    /// The oldest records, and the files to [`remove`](Self::remove) once they are counted.
-    pub fn read(&self) -> io::Result<(Vec<StreamRecord>, Vec<String>)> {
-        let (mut records, mut files) = (Vec::new(), Vec::new());
+    /// The files that are waiting, oldest first. [`remove`](Self::remove) them once they are counted.
+    pub fn files(&self) -> io::Result<Vec<String>> {
         // A listing made during a put could show a later file without an earlier one.
-        let listed = {
-            let _no_puts = self.next_sequence.lock().unwrap_or_else(PoisonError::into_inner);
-            names(&self.folder)?
-        };
-        for name in listed {
+        let _no_puts = self.next_sequence.lock().unwrap_or_else(PoisonError::into_inner);
+        names(&self.folder)
+    }
+
+    pub fn read(&self, files: &[String]) -> io::Result<Vec<StreamRecord>> {
+        let mut records = Vec::new();
+        for name in files {
             let Some((shard, first)) = name
                 .split_once('-')
                 .and_then(|(shard, first)| Some((shard, first.parse::<u64>().ok()?)))
             else {
                 continue;
             };
-            let bytes = fs::read(self.folder.join(&name))?;
+            let bytes = fs::read(self.folder.join(name))?;
             let lines = bytes.split_inclusive(|byte| *byte == b'\n').zip(first..);
             records.extend(lines.map(|(line, sequence)| StreamRecord::new(shard, sequence, line)));
-            files.push(name);
-            if records.len() >= RECORDS_PER_BATCH {
-                break;
-            }
         }
-        Ok((records, files))
+        Ok(records)
     }
 
     pub fn remove(&self, files: &[String]) -> io::Result<()> {

@@ -1,6 +1,7 @@
 //! Counts the click stream into rows, and archives it.
 
 mod rebuild;
+mod tally;
 
 use std::{collections::HashMap, sync::Arc};
 
@@ -68,6 +69,14 @@ impl Aggregator {
 
     /// No record can fail a batch, so none can stall its shard. Only the store and the archive can.
     pub async fn consume(&self, records: &[StreamRecord]) -> Result<(), Error> {
+        for records in records.chunk_by(|a, b| a.shard() == b.shard()) {
+            self.count(&self.archive_shard(records).await?).await?;
+        }
+        Ok(())
+    }
+
+    /// Returns the clicks among one shard's records.
+    async fn archive_shard(&self, records: &[StreamRecord]) -> Result<Vec<Click>, Error> {
         let key = self
             .key
             .get_or_try_init(|| async {
@@ -75,27 +84,24 @@ impl Aggregator {
             })
             .await?;
         let now = self.world.clock.now();
-        for records in records.chunk_by(|a, b| a.shard() == b.shard()) {
-            let (clicks, rejected) = batch::sort(records, key, now);
-            let mut objects = archive::objects(&clicks)?;
-            if let Some(first) = rejected.first() {
-                tracing::warn!(
-                    count = rejected.len(),
-                    reason = first.reason,
-                    "setting click records aside"
-                );
-                let name = archive::file_name(&first.shard, &first.sequence, rejected.len());
-                objects.push((format!("rejected/{name}"), archive::encode(&rejected)?));
-            }
-            // Archived first, so that all that is counted can be rebuilt.
-            for (key, bytes) in objects {
-                self.archive.put_new(&key, bytes).await?;
-            }
-            self.count(&clicks).await?;
-            metrics::counter!("Clicks").increment(clicks.len() as u64);
-            metrics::counter!("ClicksRejected").increment(rejected.len() as u64);
+        let (clicks, rejected) = batch::sort(records, key, now);
+        let mut objects = archive::objects(&clicks)?;
+        if let Some(first) = rejected.first() {
+            tracing::warn!(
+                count = rejected.len(),
+                reason = first.reason,
+                "setting click records aside"
+            );
+            let name = archive::file_name(&first.shard, &first.sequence, rejected.len());
+            objects.push((format!("rejected/{name}"), archive::encode(&rejected)?));
         }
-        Ok(())
+        // Archived first, so that all that is counted can be rebuilt.
+        for (key, bytes) in objects {
+            self.archive.put_new(&key, bytes).await?;
+        }
+        metrics::counter!("Clicks").increment(clicks.len() as u64);
+        metrics::counter!("ClicksRejected").increment(rejected.len() as u64);
+        Ok(clicks)
     }
 
     async fn count(&self, clicks: &[Click]) -> Result<(), Error> {

@@ -25,12 +25,21 @@ impl<T> Waiting<T> {
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).is_empty()
+    }
+
     pub fn take(&self) -> Vec<T> {
         std::mem::take(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))
     }
 }
 
 impl Redirector {
+    /// Beside clicks.
+    pub fn has_errands(&self) -> bool {
+        !(self.clicked.is_empty() && self.misses.to_share.is_empty())
+    }
+
     pub async fn run_errands(self: Arc<Self>) {
         let clicked = self.clicked.take();
         let put = async |note: Clicked| self.store.home(note.home).await?.put(&note).await;

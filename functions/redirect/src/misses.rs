@@ -17,7 +17,7 @@ const SHARED_EVERY: u64 = 10;
 const WINDOW_SECONDS: i64 = 60;
 
 #[derive(Default)]
-struct Tally {
+pub struct Tally {
     here: AtomicU64,
     /// What the other environments had counted when this one last added its share.
     elsewhere: AtomicU64,
@@ -25,7 +25,7 @@ struct Tally {
 
 pub struct Misses {
     tallies: Cache<(Network, i64), Arc<Tally>>,
-    to_share: Waiting<(Network, Arc<Tally>)>,
+    pub to_share: Waiting<(Network, Arc<Tally>)>,
 }
 
 impl Misses {

@@ -6,6 +6,7 @@ use axum::{
     http::{HeaderValue, StatusCode, header},
     response::{IntoResponse, Response},
 };
+use shortfuse_core::budget::LONGEST_EDGE_SECONDS;
 use shortfuse_core::ids::LinkKey;
 use shortfuse_core::{
     budget::{Budget, PAGE_SECONDS},
@@ -18,6 +19,7 @@ use shortfuse_service::{Operator, Settings};
 use shortfuse_store::StoreError;
 use shortfuse_web::page::PasswordForm;
 use shortfuse_web::page::{Onward, Page, Tone};
+use std::sync::LazyLock;
 
 pub fn outcome(state: &LinkState, outcome: &Outcome, visit: &Visit) -> Response {
     let options = &state.link.options;
@@ -236,7 +238,14 @@ fn briefly_shared(page: Page, budget: Budget) -> Response {
 
 /// Browsers keep nothing, not even a 301, and CloudFront must not serve stale when the origin fails.
 fn cache_control(shared_seconds: Option<u32>) -> HeaderValue {
-    let shared = shared_seconds
-        .map(|seconds| format!("public, max-age=0, s-maxage={seconds}, stale-if-error=0"));
-    shared.and_then(|value| value.try_into().ok()).unwrap_or(HeaderValue::from_static("no-store"))
+    static VALUES: LazyLock<Vec<String>> = LazyLock::new(|| {
+        (0..=LONGEST_EDGE_SECONDS)
+            .map(|seconds| format!("public, max-age=0, s-maxage={seconds}, stale-if-error=0"))
+            .collect()
+    });
+    HeaderValue::from_static(
+        shared_seconds
+            .and_then(|seconds| VALUES.get(seconds as usize))
+            .map_or("no-store", String::as_str),
+    )
 }

@@ -77,7 +77,16 @@ async fn rehearse(State(redirector): State<Arc<Redirector>>, request: Parts) -> 
 }
 
 impl Redirector {
-    pub(crate) async fn follow(&self, request: &Parts) -> Response {
+    /// Whether the router would hand a request to [`follow`](Self::follow), so that a server can spare it the routing.
+    pub fn follows(&self, request: &Parts) -> bool {
+        let (path, method) = (request.uri.path(), &request.method);
+        (method == "GET" || method == "HEAD")
+            && self.settings.origin_secret.is_none()
+            && !path.starts_with("/-/")
+            && path != PROBE_PATH
+    }
+
+    pub async fn follow(&self, request: &Parts) -> Response {
         loop {
             let domains = self.known_domains();
             match self.follow_on(request, &domains).await {

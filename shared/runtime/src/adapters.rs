@@ -41,10 +41,13 @@ impl Function {
         &self,
         variable: &str,
     ) -> Result<Option<Arc<dyn ClickStream>>, ConfigError> {
+        let endpoint: Option<String> = self.env.optional("AWS_ENDPOINT_URL_KINESIS")?;
+        let mut aws = self.aws.to_builder();
+        aws.set_endpoint_url(endpoint.or(self.aws.endpoint_url().map(str::to_owned)));
         Ok(self
             .env
             .optional(variable)?
-            .map(|name| Arc::new(KinesisStream::new(&self.aws, name)) as _))
+            .map(|name| Arc::new(KinesisStream::new(&aws.build(), name)) as _))
     }
 
     pub fn feeds(&self) -> Result<Vec<FeedSpec>, ConfigError> {

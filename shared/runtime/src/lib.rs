@@ -2,21 +2,20 @@
 
 mod adapters;
 mod after_response;
+mod aws;
 pub mod batch;
 mod config;
 pub mod http;
 mod telemetry;
 
 pub use after_response::AfterResponse;
+pub use aws::{quick_retries, timeouts};
 pub use config::{ConfigError, Env};
 pub use lambda_runtime::Error;
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
-use aws_config::{
-    BehaviorVersion, Region, SdkConfig, environment::EnvironmentVariableCredentialsProvider,
-    retry::RetryConfig, timeout::TimeoutConfig,
-};
+use aws_config::{Region, SdkConfig};
 use lambda_runtime::{LambdaEvent, service_fn};
 use serde::{Serialize, de::DeserializeOwned};
 use shortfuse_service::{Service, Settings, World};
@@ -38,16 +37,7 @@ impl Function {
         let table_prefix: String = env.required("SHORTFUSE_TABLE_PREFIX")?;
         let metrics = telemetry::start(&env, &table_prefix)?;
         let region: String = env.required("AWS_REGION")?;
-        let timeout =
-            Duration::from_millis(env.optional("SHORTFUSE_STORE_TIMEOUT_MS")?.unwrap_or(1500));
-        // Lambda puts credentials in the environment. The default chain would also try the metadata address.
-        let aws = aws_config::defaults(BehaviorVersion::latest())
-            .region(Region::new(region.clone()))
-            .credentials_provider(EnvironmentVariableCredentialsProvider::new())
-            .retry_config(quick_retries())
-            .timeout_config(timeouts(timeout))
-            .load()
-            .await;
+        let aws = aws::config(&env, &region)?;
         let (regions, lost) = env.regions(&region)?;
         let own = aws_sdk_dynamodb::Client::new(&aws);
         let client = |name: &String| {
@@ -86,14 +76,4 @@ impl Function {
         }))
         .await
     }
-}
-
-/// The SDK's first pause is up to a second, which is a request's whole budget.
-pub fn quick_retries() -> RetryConfig {
-    RetryConfig::standard().with_max_attempts(3).with_initial_backoff(Duration::from_millis(20))
-}
-
-/// One call gets `total`, and one attempt half of it, so that a dead connection is tried again.
-pub fn timeouts(total: Duration) -> TimeoutConfig {
-    TimeoutConfig::builder().operation_timeout(total).operation_attempt_timeout(total / 2).build()
 }

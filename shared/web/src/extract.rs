@@ -44,8 +44,7 @@ pub struct Client(pub Network);
 
 impl Client {
     pub fn of(extensions: &axum::http::Extensions) -> Self {
-        let connected = || extensions.get::<ConnectInfo<SocketAddr>>().map(|peer| peer.ip().into());
-        Self(extensions.get::<Network>().copied().or_else(connected).unwrap_or(Network::UNKNOWN))
+        Self(extensions.get::<Network>().copied().unwrap_or(Network::UNKNOWN))
     }
 }
 

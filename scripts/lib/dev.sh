@@ -1,0 +1,58 @@
+# shellcheck shell=bash
+# Runs a command against a `shortfuse dev` of its own.
+
+# with_dev BINARY COMMAND...: the command finds the server through SHORTFUSE_DATA.
+with_dev() (
+  SHORTFUSE_DATA=$(mktemp -d)
+  export SHORTFUSE_DATA
+  "$1" dev --listen 127.0.0.1:0 --api-listen 127.0.0.1:0 --no-rate-limits >/dev/null &
+  server=$!
+  trap 'kill $server; wait $server || true; rm -rf "$SHORTFUSE_DATA"' EXIT
+  until [[ -f $SHORTFUSE_DATA/dev.json ]]; do
+    kill -0 $server || fail "shortfuse dev did not start"
+    sleep 0.1
+  done
+  "${@:2}"
+)
+
+dev_setting() {
+  grep -o "\"$1\": \"[^\"]*" "$SHORTFUSE_DATA/dev.json" | cut -d'"' -f4
+}
+
+# Webhooks are left out of the generated requests, since the service would call the URLs in them.
+# A schema cannot say which URLs and IDs exist, so valid-looking requests may be refused.
+check_contract() {
+  (cd "$SHORTFUSE_DATA" && "$TOOLS/schemathesis/bin/schemathesis" run "$(dev_setting api_url)/openapi.json" \
+    --header "Authorization: Bearer $(dev_setting admin_key)" --seed 62 --max-examples "${CONTRACT_EXAMPLES:-15}" \
+    --exclude-operation-id create_webhook --phases examples,coverage,fuzzing --generation-database none --no-color \
+    --checks not_a_server_error,status_code_conformance,content_type_conformance,response_headers_conformance,response_schema_conformance,negative_data_rejection,ignored_auth)
+}
+
+# check_installed BINARY
+check_installed() {
+  [[ $(curl --silent --output /dev/null --write-out '%{redirect_url}' "$("$1" create https://example.com/installed)") == https://example.com/installed ]] ||
+    fail "$1 does not redirect"
+  curl --silent --fail --output /dev/null "$(dev_setting api_url)/console/reference"
+  echo "$1 redirects"
+}
+
+# Installs the last commit from a git URL, and the crates that `cargo package` makes, outside the checkout.
+install_both_ways() (
+  checkout=$PWD outside=$(mktemp -d)
+  trap 'rm -rf "$outside"' EXIT
+  cargo package --quiet --locked --workspace --exclude shortfuse-tests --exclude shortfuse-bench --no-verify --allow-dirty
+  cd "$outside" || exit
+  export CARGO_TARGET_DIR=$checkout/target
+  cargo install --quiet --debug --locked --root from-git --git "file://$checkout" shortfuse
+  with_dev from-git/bin/shortfuse check_installed from-git/bin/shortfuse
+
+  # No registry has our libraries, so the packages stand in for it.
+  patches=()
+  for crate in "$checkout"/target/package/shortfuse*.crate; do
+    tar -xzf "$crate"
+    folder=$(basename "$crate" .crate)
+    [[ ${folder%-*} == shortfuse ]] && binary=$folder || patches+=(--config "patch.crates-io.${folder%-*}.path='$outside/$folder'")
+  done
+  cargo install --quiet --debug --locked --root from-package --path "$binary" "${patches[@]}"
+  with_dev from-package/bin/shortfuse check_installed from-package/bin/shortfuse
+)
