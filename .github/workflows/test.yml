@@ -21,6 +21,6 @@ jobs:
           python-version: "3.11"
       - name: Let the emulators have a network namespace
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
-      - name: Install nginx
-        run: sudo apt-get update && sudo apt-get install -y nginx-light
+      - name: Install system packages
+        run: sudo apt-get update && sudo apt-get install -y nginx-light lua-check
       - run: scripts/test

@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# shellcheck disable=SC2030,SC2031 # The commands run inside with_dev's subshell.
 # Runs a command against a `shortfuse dev` of its own.
 
 # with_dev BINARY COMMAND...: the command finds the server through SHORTFUSE_DATA.

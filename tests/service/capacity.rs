@@ -1,10 +1,10 @@
 //! What each operation asks of DynamoDB, held to the figures that the cost estimate rests on.
 
-use shortfuse_tests::faults::Fault;
-use std::time::Duration;
 use serde_json::{Value, json};
+use shortfuse_tests::faults::Fault;
 use shortfuse_tests::faults::Seen;
 use shortfuse_tests::{TestApp, repository};
+use std::time::Duration;
 
 use crate::URL;
 
@@ -102,8 +102,11 @@ async fn the_manual_gives_the_measured_calls() {
 async fn a_create_takes_three_round_trips_and_a_cache_miss_one() {
     let app = TestApp::from_parts(|parts| {
         parts.settings.rate_limits = Some(Default::default());
-        parts.feeds.push(shortfuse_reputation::feed::FeedSpec::file("list", parts.folder.join("feed")));
-    }).await;
+        parts
+            .feeds
+            .push(shortfuse_reputation::feed::FeedSpec::file("list", parts.folder.join("feed")));
+    })
+    .await;
     app.owner.create(json!({ "url": URL })).await;
     app.faults.always("", || Fault::Before(Box::pin(tokio::time::sleep(Duration::from_secs(1)))));
     let seconds = async |call: shortfuse_tests::Call, status| {
@@ -114,7 +117,10 @@ async fn a_create_takes_three_round_trips_and_a_cache_miss_one() {
     };
     // Enough to lease more IDs on the way.
     for n in 0..20 {
-        let create = app.owner.post("/v1/links", json!({ "url": format!("https://shop{n}.example/"), "tags": ["a"] }));
+        let create = app.owner.post(
+            "/v1/links",
+            json!({ "url": format!("https://shop{n}.example/"), "tags": ["a"] }),
+        );
         assert_eq!(seconds(create.header("idempotency-key", &n.to_string()), 201).await, 3);
     }
     app.owner.link("sale", URL).await;

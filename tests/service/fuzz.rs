@@ -32,7 +32,12 @@ fn fuzz(samples: &[&str], check: impl Fn(&[u8])) {
 
 #[test]
 fn a_destination_is_stable_leads_where_it_was_checked_and_can_be_blocked() {
-    let samples = ["https://shop.example/a/b?c=d#e", "HTTP://Bücher.example:80/ä ö", "http://0x7f.1/", "https://[2001:db8::1]:8443/a"];
+    let samples = [
+        "https://shop.example/a/b?c=d#e",
+        "HTTP://Bücher.example:80/ä ö",
+        "http://0x7f.1/",
+        "https://[2001:db8::1]:8443/a",
+    ];
     fuzz(&samples, |bytes| {
         let Ok(url) = Destination::parse(&String::from_utf8_lossy(bytes), 2048) else { return };
         assert!(url.as_str().bytes().all(|byte| byte.is_ascii_graphic()));
@@ -41,7 +46,11 @@ fn a_destination_is_stable_leads_where_it_was_checked_and_can_be_blocked() {
         assert_eq!(in_a_browser.host_str().unwrap().trim_end_matches('.'), url.host());
         // Blocking the URL as it stands, or as a browser would send it, must hit the link.
         for spelling in [url.as_str(), url::Url::parse(url.as_str()).unwrap().as_str()] {
-            assert!(Pattern::parse(Reach::Url, spelling).is_err() || Pattern::parse(Reach::Url, spelling).unwrap().covers(&url), "{spelling}");
+            assert!(
+                Pattern::parse(Reach::Url, spelling).is_err()
+                    || Pattern::parse(Reach::Url, spelling).unwrap().covers(&url),
+                "{spelling}"
+            );
         }
     });
 }
@@ -50,7 +59,10 @@ fn a_destination_is_stable_leads_where_it_was_checked_and_can_be_blocked() {
 fn a_log_record_is_counted_at_most_once_and_keeps_no_address() {
     let line = "1893456000.123\t302\tGET\tMozilla/5.0%20(X11)\thttps://198.51.100.7/a\tGR\tsf1,lnk~ZGVmYXVsdC9zYWxl,own_0000000000000dev,,192.0.2.0/24\n";
     let (key, now) = (VisitorKey::new(&"key".into()), "2030-01-01T00:00:01Z".parse().unwrap());
-    assert_eq!(batch::sort(&[StreamRecord::new("shard", 1, line.as_bytes())], &key, now).0.len(), 1);
+    assert_eq!(
+        batch::sort(&[StreamRecord::new("shard", 1, line.as_bytes())], &key, now).0.len(),
+        1
+    );
     fuzz(&[line], |bytes| {
         let (clicks, rejected) = batch::sort(&[StreamRecord::new("shard", 1, bytes)], &key, now);
         assert!(clicks.len() + rejected.len() <= bytes.split(|byte| *byte == b'\n').count());
@@ -67,9 +79,14 @@ fn a_feeds_entries_read_back_as_themselves() {
         r#"[{"url": "http://a.example/x", "verified": "yes"}]"#,
     ];
     fuzz(&samples, |bytes| {
-        for entry in shortfuse_reputation::feed::parse(bytes).into_iter().flat_map(|feed| feed.entries) {
+        for entry in
+            shortfuse_reputation::feed::parse(bytes).into_iter().flat_map(|feed| feed.entries)
+        {
             let Pattern { reach, host, path } = &entry.pattern;
-            assert_eq!(Pattern::parse(*reach, &format!("https://{host}{path}")).as_ref(), Ok(&entry.pattern));
+            assert_eq!(
+                Pattern::parse(*reach, &format!("https://{host}{path}")).as_ref(),
+                Ok(&entry.pattern)
+            );
         }
     });
 }

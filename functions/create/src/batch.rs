@@ -22,7 +22,8 @@ const BATCH_BODY_LIMIT: usize = 4 << 20;
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct CreateLinks {
-    #[schema(value_type = Vec<CreateLink>, min_items = 1, max_items = 100)]
+    /// Each row is a `CreateLink`. One that is not gets its own problem, and the rest go on.
+    #[schema(min_items = 1, max_items = 100)]
     links: Vec<Value>,
     /// Check the rows and store nothing.
     dry_run: Option<bool>,

@@ -28,6 +28,7 @@ pub struct OwnerView {
     plan: Plan,
     verified: bool,
     email: Option<String>,
+    #[schema(format = Int64, maximum = 4294967295_u32)]
     writes_per_minute: Option<u32>,
     trusted_hosts: Vec<String>,
     auto_suspend: bool,
@@ -122,6 +123,7 @@ pub struct EditOwner {
     email: Option<Option<String>>,
     /// Replaces the plan's and the network's rate limit.
     #[serde(default, deserialize_with = "present")]
+    #[schema(format = Int64, maximum = 4294967295_u32)]
     writes_per_minute: Option<Option<u32>>,
     /// Links to these hosts skip the destination's rate limit, paid look-ups and the edit interstitial.
     #[serde(default, deserialize_with = "present")]
