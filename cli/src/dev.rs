@@ -14,14 +14,12 @@ pub use server::serve;
 use shortfuse_service::Operator;
 
 use std::{
-    net::SocketAddr,
     path::{Path, PathBuf},
     sync::Arc,
     time::Duration,
 };
 
 use anyhow::{Context, Result, anyhow, bail};
-use axum::{Router, serve::ListenerExt};
 use futures::{FutureExt, TryFutureExt};
 use shortfuse_reputation::feed::FeedSpec;
 use shortfuse_service::{OidcSettings, Settings, World};

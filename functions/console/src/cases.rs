@@ -14,7 +14,7 @@ use crate::chart::{Bar, Chart};
 use crate::decisions::{self, REASONS};
 use crate::form::Form;
 use crate::lookalike;
-use crate::page::{Answer, exact_time, go_to, time};
+use crate::page::{Answer, exact_time, go_to};
 use crate::session::{Posted, Session, link_key};
 
 #[derive(Template)]

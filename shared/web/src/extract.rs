@@ -1,9 +1,9 @@
 //! Extractors whose every refusal is a problem that names its cause.
 
-use std::{convert::Infallible, fmt::Display, net::SocketAddr, sync::Arc};
+use std::{convert::Infallible, fmt::Display, sync::Arc};
 
 use axum::{
-    extract::{ConnectInfo, FromRequest, FromRequestParts, Path, Request},
+    extract::{FromRequest, FromRequestParts, Path, Request},
     http::{header, request::Parts},
 };
 use serde::de::DeserializeOwned;
