@@ -24,6 +24,12 @@ for group in logs.describe_log_groups()['logGroups']:
 
 const PRINT_EDGE_FUNCTION: &str = "print(boto3.client('cloudfront').get_function(Name=argument, Stage='LIVE')['FunctionCode'].read().decode())";
 
+const DELETE_STACK: &str = "
+stacks = boto3.client('cloudformation')
+stacks.delete_stack(StackName=argument)
+stacks.get_waiter('stack_delete_complete').wait(StackName=argument, WaiterConfig={'Delay': 1})
+";
+
 pub struct Stack {
     endpoint: String,
     name: String,
@@ -54,8 +60,9 @@ impl Stack {
         stack
     }
 
+    /// Not by `sam delete`, which cannot read the emulator's S3 URLs.
     pub async fn delete(self) {
-        self.sam(&["delete", "--no-prompts", "--region", process::REGION]).await;
+        self.python(DELETE_STACK, &self.name).await;
     }
 
     pub async fn run(&self, program: impl AsRef<std::ffi::OsStr>, arguments: &[&str]) -> String {
