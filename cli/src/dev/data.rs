@@ -1,5 +1,6 @@
 //! The data folder of `shortfuse dev`.
 
+use dynoxide::storage::Storage;
 use std::{
     fs::{self, File, TryLockError},
     path::{Path, PathBuf},
@@ -15,6 +16,8 @@ use shortfuse_service::{NewKey, NewOwner, OwnerPatch, Service, SystemEntropy};
 use crate::files::{read_json, write_private};
 
 const DATABASE: &str = "shortfuse.db";
+/// Without it, dynoxide reads the whole audit stream for every write and every poll.
+const INDEX_THE_STREAM: &str = "CREATE INDEX IF NOT EXISTS stream_order ON _stream_records (table_name, CAST(sequence_number AS INTEGER))";
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Keys {
@@ -118,7 +121,11 @@ impl DataDir {
             write_private(&path, b"")?;
         }
         let name = path.to_str().context("the data folder's path must be UTF-8")?;
-        Database::new(name).with_context(|| format!("cannot open {name}"))
+        let open = || {
+            Storage::new(name)?.conn().execute_batch(INDEX_THE_STREAM)?;
+            anyhow::Ok(Database::new(name)?)
+        };
+        open().with_context(|| format!("cannot open {name}"))
     }
 
     pub fn code_key(&self) -> Result<SecretString> {
@@ -163,5 +170,20 @@ impl DataDir {
         );
         println!("    -d '{{\"url\": \"https://example.com/\"}}'\n");
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_end_of_the_stream_is_found_without_a_scan() {
+        let folder = tempfile::tempdir().unwrap();
+        DataDir::lock(folder.path()).unwrap().database().unwrap();
+        let storage = Storage::new(folder.path().join(DATABASE).to_str().unwrap()).unwrap();
+        let query = "EXPLAIN QUERY PLAN SELECT MAX(CAST(sequence_number AS INTEGER)) FROM _stream_records WHERE table_name = 'audit'";
+        let plan: String = storage.conn().query_row(query, [], |row| row.get(3)).unwrap();
+        assert!(plan.contains("stream_order"), "{plan}");
     }
 }
