@@ -44,15 +44,19 @@ fn units(seen: &Seen) -> (f64, f64) {
     }
 }
 
-#[tokio::test]
-async fn the_manual_gives_the_measured_calls() {
-    let app = TestApp::from_parts(|parts| {
+async fn with_limits_and_a_feed() -> TestApp {
+    TestApp::from_parts(|parts| {
         parts.settings.rate_limits = Some(Default::default());
         parts
             .feeds
             .push(shortfuse_reputation::feed::FeedSpec::file("list", parts.folder.join("feed")));
     })
-    .await;
+    .await
+}
+
+#[tokio::test]
+async fn the_manual_gives_the_measured_calls() {
+    let app = with_limits_and_a_feed().await;
     let (manual, mut missing) =
         (std::fs::read_to_string(repository("docs/capacity.md")).unwrap(), Vec::new());
     let mut row = |name: &str| {
@@ -100,13 +104,7 @@ async fn the_manual_gives_the_measured_calls() {
 /// Tokio's clock is paused, so the time that passes is the number of requests that waited for each other.
 #[tokio::test(start_paused = true)]
 async fn a_create_takes_three_round_trips_and_a_cache_miss_one() {
-    let app = TestApp::from_parts(|parts| {
-        parts.settings.rate_limits = Some(Default::default());
-        parts
-            .feeds
-            .push(shortfuse_reputation::feed::FeedSpec::file("list", parts.folder.join("feed")));
-    })
-    .await;
+    let app = with_limits_and_a_feed().await;
     app.owner.create(json!({ "url": URL })).await;
     app.faults.always("", || Fault::Before(Box::pin(tokio::time::sleep(Duration::from_secs(1)))));
     let seconds = async |call: shortfuse_tests::Call, status| {
