@@ -2,7 +2,9 @@
 
 mod app;
 mod background;
+mod chores;
 mod data;
+mod direct;
 pub mod embedded;
 mod local;
 mod server;
@@ -21,6 +23,7 @@ use std::{
 
 use anyhow::{Context, Result, anyhow, bail};
 use futures::{FutureExt, TryFutureExt};
+use shortfuse_redirect::Redirector;
 use shortfuse_reputation::feed::FeedSpec;
 use shortfuse_service::{OidcSettings, Settings, World};
 use tokio::net::TcpListener;
@@ -28,6 +31,7 @@ use tracing::Level;
 
 use background::repeat;
 use data::DataDir;
+use direct::Direct;
 use embedded::Embedded;
 
 const BLOCK_LIST: &str = "block-list";
@@ -88,7 +92,9 @@ pub async fn run(options: Options, data: &Path) -> Result<()> {
     let database = Embedded(data.database()?);
     let block_list = options.block_list.iter().map(|path| FeedSpec::file(BLOCK_LIST, path.clone()));
     let app = Arc::new(App::new(Parts {
-        store: embedded::store(database.clone()).await?,
+        store: Direct { writer: database.clone(), reader: Embedded(data.database()?) }
+            .store()
+            .await?,
         database,
         settings,
         world: World::real(),
@@ -105,6 +111,7 @@ pub async fn run(options: Options, data: &Path) -> Result<()> {
         app.background.rebuild_statistics().await?;
     }
     let keys = data.keys(&app.service).await?;
+    chores::start(app.clone())?;
     data.announce(&Manifest { short_url, api_url, keys })?;
 
     tokio::select! {
@@ -139,29 +146,24 @@ async fn watch_block_list(app: &Arc<App>, path: PathBuf) -> Result<()> {
 
 /// Never returns.
 async fn work(app: &App) {
-    let (background, redirector, idle) = (&app.background, app.redirector.clone(), |()| false);
+    let background = &app.background;
+    often(&app.redirector, Redirector::run_errands);
+    often(&app.redirector, |redirector| async move { redirector.refresh_busy_links().await });
     tokio::join!(
-        // A task of its own, so that counting a large batch does not hold up the click buffer.
-        tokio::spawn(repeat(Duration::from_millis(100), move || redirector
-            .clone()
-            .run_errands()
-            .map(|()| Ok(false))))
-        .map(drop),
         repeat(Duration::from_millis(200), || background.deliver()),
         repeat(Duration::from_millis(200), || background.deliver_webhooks()),
-        repeat(Duration::from_secs(1), || count_clicks(background)),
-        repeat(Duration::from_secs(10), || background.sweep().map_ok(idle)),
-        repeat(Duration::from_secs(3600), || embedded::expire_items(background.database.clone())
-            .map_ok(idle)),
+        repeat(Duration::from_secs(10), || background.sweep().map_ok(|()| false)),
     );
 }
 
-/// Every link that was clicked costs a write, so a busy service counts less often.
-async fn count_clicks(background: &background::Background) -> Result<bool> {
-    let started = tokio::time::Instant::now();
-    background.count_clicks().await?;
-    tokio::time::sleep_until(started + (8 * started.elapsed()).min(Duration::from_secs(4))).await;
-    Ok(false)
+/// Repeats `step` in a task of its own, so that no slow job holds it up.
+fn often<F>(redirector: &Arc<Redirector>, step: fn(Arc<Redirector>) -> F)
+where
+    F: Future<Output = ()> + Send + 'static,
+{
+    let redirector = redirector.clone();
+    let step = move || step(redirector.clone()).map(|()| Ok(false));
+    tokio::spawn(repeat(Duration::from_millis(50), step));
 }
 
 impl Options {

@@ -57,6 +57,21 @@ async fn each_domain_has_its_own_codes_and_only_granted_owners_use_it() {
 }
 
 #[tokio::test]
+async fn after_a_warm_up_a_visit_makes_one_read_and_a_later_block_still_holds() {
+    let app = with_domain(json!({})).await;
+    app.owner.create(json!({ "url": URL, "alias": "sale", "domain": "brand.example" })).await;
+    app.main.redirector.warm_up().await.unwrap();
+    app.faults.take_seen();
+    on_brand(&app, "/sale").await.redirects_to(URL);
+    assert_eq!(app.faults.take_seen().len(), 1);
+
+    app.main.redirector.warm_up().await.unwrap();
+    app.analyst.block("host", "shop.example").await;
+    app.outlast_cache();
+    on_brand(&app, "/sale").await.page(410, "blocked");
+}
+
+#[tokio::test]
 async fn a_domain_can_ignore_case_and_its_links_keep_their_spelling() {
     let app = with_domain(json!({ "ignore_case": true })).await;
     let create = |alias| {

@@ -97,6 +97,16 @@ async fn no_path_query_or_host_can_make_a_function_panic() {
 }
 
 #[tokio::test]
+async fn text_stays_text_and_other_bodies_become_base64() {
+    for (body, sent, is_base64) in [("é".as_bytes(), "é", false), (b"\x89PNG", "iVBORw==", true)]
+    {
+        let router = Router::new().fallback(async move || body);
+        let reply = answer(&router, sample_event("redirect")).await;
+        assert_eq!((&reply["body"], &reply["isBase64Encoded"]), (&json!(sent), &json!(is_base64)));
+    }
+}
+
+#[tokio::test]
 async fn a_function_url_delivers_its_path_still_encoded() {
     let app = TestApp::new().await;
     app.owner.link("sale", crate::URL).await;

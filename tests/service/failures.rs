@@ -5,9 +5,22 @@ use std::time::Duration;
 use serde_json::json;
 use shortfuse::dev::{App, Parts, embedded};
 use shortfuse_store::Store;
-use shortfuse_tests::{Client, TestApp, faults::Fault};
+use shortfuse_tests::{Client, TestApp, faults::Fault, process};
 
 use crate::URL;
+
+#[tokio::test]
+async fn the_functions_http_client_gets_over_a_connection_that_ends_without_an_answer() {
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let aws = process::aws(&format!("http://{}", listener.local_addr().unwrap())).await;
+    tokio::spawn(async move {
+        drop(listener.accept().await);
+        let tables = axum::Router::new().fallback(async || r#"{"TableNames": ["links"]}"#);
+        shortfuse::dev::serve(listener, tables).await
+    });
+    let listed = aws_sdk_dynamodb::Client::new(&aws).list_tables().send().await.unwrap();
+    assert_eq!(listed.table_names(), ["links"]);
+}
 
 #[tokio::test]
 async fn every_route_answers_503() {

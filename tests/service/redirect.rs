@@ -1,6 +1,9 @@
+use axum::{Router, extract::Request, http::Method};
 use futures::future::join_all;
 use serde_json::json;
+use shortfuse_core::visit::PROBE_PATH;
 use shortfuse_tests::{Client, TestApp, faults::Fault};
+use shortfuse_web::edge::SECRET_HEADER;
 
 use crate::URL;
 
@@ -76,6 +79,63 @@ async fn a_crowd_costs_one_read_in_five_seconds() {
             reads,
             "after {pause}"
         );
+    }
+}
+
+#[tokio::test]
+async fn a_busy_link_is_read_again_before_it_expires_and_is_still_trusted_for_five_seconds_only() {
+    let app = TestApp::new().await;
+    let link_reads =
+        || app.faults.take_seen().iter().filter(|seen| seen.is("shortfuse-links")).count();
+    for code in ["busy", "quiet"] {
+        app.owner.link(code, URL).await;
+        app.visitor.get(&format!("/{code}")).await.redirects_to(URL);
+    }
+    link_reads();
+    app.clock.advance("4s");
+    for _ in 0..3 {
+        app.visitor.get("/busy").await.redirects_to(URL);
+    }
+    app.main.redirector.refresh_busy_links().await;
+    assert_eq!(link_reads(), 1);
+
+    app.analyst.block("link", "busy").await;
+    link_reads();
+    app.clock.advance("5s");
+    app.visitor.get("/busy").await.redirects_to(URL);
+    assert_eq!(link_reads(), 0);
+    // A refresh that fails must not lengthen the entry's life.
+    app.faults.always("Query", || Fault::ServerError);
+    app.main.redirector.refresh_busy_links().await;
+    app.faults.clear();
+    app.clock.advance("1ms");
+    app.visitor.get("/busy").await.page(410, "blocked");
+}
+
+#[tokio::test]
+async fn the_shortcut_past_the_router_answers_as_the_router_does() {
+    let app = TestApp::with(|settings| settings.origin_secret = Some("secret".into())).await;
+    app.owner.link("sale", URL).await;
+    let (redirector, router) = (app.main.redirector.clone(), app.main.short.clone());
+    let shortcut = Client::new(
+        Router::new()
+            .fallback(async move |request: Request| redirector.answer(request, &router).await),
+    );
+    let paths =
+        [("/sale", 302), ("/sale+", 200), ("/none", 404), ("/-/continue", 405), (PROBE_PATH, 200)];
+    for (path, status) in paths {
+        for (secret, status) in [("secret", status), ("guess", 403), ("", 403)] {
+            for method in [Method::GET, Method::HEAD] {
+                let ask = |client: &Client| {
+                    client.call(method.clone(), path).header(SECRET_HEADER, secret)
+                };
+                let (short, routed) = (ask(&shortcut).await, ask(&app.visitor).await);
+                assert_eq!(
+                    (short.status, short.headers, short.text),
+                    (status, routed.headers, routed.text)
+                );
+            }
+        }
     }
 }
 

@@ -21,6 +21,7 @@ pub fn endpoint() -> String {
 pub async fn aws(endpoint: &str) -> SdkConfig {
     let loader = aws_config::defaults(BehaviorVersion::latest())
         .region(Region::new(REGION))
+        .http_client(shortfuse_runtime::sdk_http_client(None).unwrap())
         .endpoint_url(endpoint);
     loader.credentials_provider(Credentials::new("test", "test", None, None, "dummy")).load().await
 }

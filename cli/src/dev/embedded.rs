@@ -6,7 +6,8 @@
 use std::time::Duration;
 
 use aws_sdk_dynamodb::config::{
-    BehaviorVersion, Credentials, Region, StalledStreamProtectionConfig,
+    BehaviorVersion, Builder, Credentials, Region, StalledStreamProtectionConfig,
+    retry::RetryPartition,
 };
 use aws_smithy_runtime_api::client::{
     http::{HttpConnector, HttpConnectorFuture, SharedHttpConnector, http_client_fn},
@@ -14,8 +15,9 @@ use aws_smithy_runtime_api::client::{
     result::ConnectorError,
 };
 use dynoxide::{Database, DynoxideError};
+use serde_json::json;
 use shortfuse_runtime::{quick_retries, timeouts};
-use shortfuse_store::Store;
+use shortfuse_store::{Store, Table};
 
 pub const TABLE_PREFIX: &str = "shortfuse";
 pub const REGION: &str = "local";
@@ -40,20 +42,10 @@ pub fn operation(request: &HttpRequest) -> &str {
 
 impl Embedded {
     pub fn answer(&self, request: &HttpRequest) -> Result<HttpResponse, ConnectorError> {
-        let (status, body) =
-            match self.dispatch(operation(request), request.body().bytes().unwrap_or_default()) {
-                Ok(body) => (200, body),
-                Err(error) => (error.status_code(), error.to_json()),
-            };
-        Ok(HttpResponse::new(
-            status.try_into().map_err(|error| ConnectorError::other(Box::new(error), None))?,
-            body.into(),
-        ))
+        reply(self.dispatch(operation(request), request.body().bytes().unwrap_or_default()))
     }
 
     pub fn dispatch(&self, operation: &str, body: &[u8]) -> Result<String, DynoxideError> {
-        let malformed =
-            |error: serde_json::Error| DynoxideError::SerializationException(error.to_string());
         macro_rules! call {
             ($method:ident) => {
                 serde_json::to_string(
@@ -88,45 +80,101 @@ impl Embedded {
 impl HttpConnector for Embedded {
     fn call(&self, request: HttpRequest) -> HttpConnectorFuture {
         let embedded = self.clone();
-        HttpConnectorFuture::new(async move {
-            let answered = tokio::task::spawn_blocking(move || embedded.answer(&request)).await;
-            answered.map_err(|error| ConnectorError::other(Box::new(error), None))?
-        })
+        off_thread(move || embedded.answer(&request))
     }
 }
 
-/// An SDK client whose requests go to `connector`, with dummy credentials.
+pub(super) fn off_thread(
+    answer: impl FnOnce() -> Result<HttpResponse, ConnectorError> + Send + 'static,
+) -> HttpConnectorFuture {
+    HttpConnectorFuture::new(async move {
+        let answered = tokio::task::spawn_blocking(answer).await;
+        answered.map_err(|error| ConnectorError::other(Box::new(error), None))?
+    })
+}
+
+pub(super) fn reply(result: Result<String, DynoxideError>) -> Result<HttpResponse, ConnectorError> {
+    let (status, body) = match result {
+        Ok(body) => (200, body),
+        Err(error) => (error.status_code(), error.to_json()),
+    };
+    let status = status.try_into().map_err(|error| ConnectorError::other(Box::new(error), None))?;
+    Ok(HttpResponse::new(status, body.into()))
+}
+
+pub(super) fn malformed(error: serde_json::Error) -> DynoxideError {
+    DynoxideError::SerializationException(error.to_string())
+}
+
+/// An SDK client whose requests go to `connector`, with the functions' retries and dummy credentials.
 pub fn client(
     connector: impl HttpConnector + 'static,
     timeout: Duration,
 ) -> aws_sdk_dynamodb::Client {
+    let config = config(connector)
+        .retry_config(quick_retries())
+        // By default all clients of a process share one budget of retries.
+        .retry_partition(RetryPartition::custom("embedded").build())
+        .timeout_config(timeouts(timeout));
+    aws_sdk_dynamodb::Client::from_conf(config.build())
+}
+
+pub(super) fn config(connector: impl HttpConnector + 'static) -> Builder {
     let connector = SharedHttpConnector::new(connector);
-    let config = aws_sdk_dynamodb::Config::builder()
+    Builder::new()
         .behavior_version(BehaviorVersion::latest())
         .region(Region::from_static(REGION))
         .endpoint_url("http://127.0.0.1")
         .credentials_provider(Credentials::new("test", "test", None, None, "dummy"))
         .stalled_stream_protection(StalledStreamProtectionConfig::disabled())
-        .retry_config(quick_retries())
-        // By default all clients of a process share one budget of retries.
-        .retry_partition(
-            aws_sdk_dynamodb::config::retry::RetryPartition::custom("embedded").build(),
-        )
-        .timeout_config(timeouts(timeout))
-        .http_client(http_client_fn(move |_, _| connector.clone()));
-    aws_sdk_dynamodb::Client::from_conf(config.build())
+        .http_client(http_client_fn(move |_, _| connector.clone()))
 }
 
 /// A store behind `connector`, with all its tables.
 pub async fn store(connector: impl HttpConnector + 'static) -> anyhow::Result<Store> {
     // Requests queue for one file here, so they get more patience than on AWS.
-    let store = Store::new(client(connector, Duration::from_secs(20)), TABLE_PREFIX, REGION);
+    with_tables(client(connector, Duration::from_secs(20))).await
+}
+
+pub(super) async fn with_tables(client: aws_sdk_dynamodb::Client) -> anyhow::Result<Store> {
+    let store = Store::new(client, TABLE_PREFIX, REGION);
     store.create_missing_tables().await?;
     Ok(store)
 }
 
 /// Does what DynamoDB's time to live does on AWS.
-pub async fn expire_items(Embedded(database): Embedded) -> anyhow::Result<()> {
-    tokio::task::spawn_blocking(move || database.sweep_ttl()).await??;
+pub async fn expire_items(database: Embedded) -> anyhow::Result<()> {
+    // A sweep reads every item, and nothing in the two largest tables expires.
+    for table in [Table::Links, Table::Audit] {
+        let name = format!("{TABLE_PREFIX}-{}", table.suffix());
+        let off = json!({ "AttributeName": "ttl", "Enabled": false });
+        let request = json!({ "TableName": name, "TimeToLiveSpecification": off });
+        // Refused once it is off.
+        drop(database.dispatch("UpdateTimeToLive", request.to_string().as_bytes()));
+    }
+    tokio::task::spawn_blocking(move || database.0.sweep_ttl()).await??;
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_sweep_removes_what_has_expired_and_does_not_read_the_links() {
+        let database = Embedded(Database::memory().unwrap());
+        store(database.clone()).await.unwrap();
+        let ask = |operation, request: serde_json::Value| {
+            database.dispatch(operation, request.to_string().as_bytes()).unwrap()
+        };
+        let an_hour_ago = (jiff::Timestamp::now().as_second() - 3600).to_string();
+        let item = json!({ "pk": { "S": "old" }, "sk": { "S": "-" }, "ttl": { "N": an_hour_ago } });
+        let tables = ["shortfuse-limits", "shortfuse-links"];
+        for table in tables {
+            ask("PutItem", json!({ "TableName": table, "Item": item }));
+        }
+        expire_items(database.clone()).await.unwrap();
+        let kept = tables.map(|table| ask("Scan", json!({ "TableName": table })).contains("old"));
+        assert_eq!(kept, [false, true]);
+    }
 }

@@ -2,12 +2,10 @@
 //! requests; here the server must.
 
 use std::collections::VecDeque;
-use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
-use axum::body::Body;
 use axum::http::Request;
 use hyper::body::Incoming;
 use hyper::server::conn::http1;
@@ -54,17 +52,11 @@ pub async fn serve_with(
         let (handlers, network) = (handlers.clone(), Network::from(peer.ip()));
         open.push_back(tokio::spawn(async move {
             let (router, redirector) = handlers.as_ref();
-            let answer = service_fn(|request: Request<Incoming>| async move {
-                let (mut parts, body) = request.into_parts();
-                parts.extensions.insert(network);
-                match redirector.as_ref().filter(|redirector| redirector.follows(&parts)) {
-                    Some(redirector) => Ok::<_, Infallible>(redirector.follow(&parts).await),
-                    None => {
-                        Box::pin(
-                            router.clone().oneshot(Request::from_parts(parts, Body::new(body))),
-                        )
-                        .await
-                    }
+            let answer = service_fn(|mut request: Request<Incoming>| async move {
+                request.extensions_mut().insert(network);
+                match redirector {
+                    Some(redirector) => Ok(redirector.answer(request, router).await),
+                    None => Box::pin(router.clone().oneshot(request)).await,
                 }
             });
             let mut http = http1::Builder::new();

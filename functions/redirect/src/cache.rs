@@ -1,21 +1,29 @@
 //! Links and misses, each with the time at which its read began.
 
-use shortfuse_core::world::Moment;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::Duration;
 
 use axum::http::HeaderValue;
+use jiff::SignedDuration;
 use quick_cache::{Weighter, sync::Cache};
 use shortfuse_core::{
     budget::{FRESH_FOR, STALE_FOR},
     ids::LinkKey,
     link::LinkState,
+    world::Moment,
 };
 use shortfuse_store::{Result, StoreError};
+use tokio::time::MissedTickBehavior;
 
-use crate::{Redirector, flight::Flights};
+use crate::{Redirector, errands::Waiting, flight::Flights};
 
 const CAPACITY_BYTES: u64 = 32 << 20;
 const TYPICAL_ENTRY_BYTES: u64 = 1024;
+/// A link that is opened when its entry is older than this is likely to be opened after it expires.
+const AGEING_AFTER: SignedDuration = FRESH_FOR.saturating_sub(SignedDuration::from_millis(1500));
+/// Leaves most of a core to the visitors.
+const REFRESH_EVERY: Duration = Duration::from_millis(1);
 
 pub struct Cached {
     /// `None` for a code that does not exist.
@@ -26,9 +34,19 @@ pub struct Cached {
     read_at: Moment,
     /// When the link itself was read: earlier, while the links table is down.
     link_read_at: Moment,
+    is_ageing: AtomicBool,
 }
 
 impl Cached {
+    fn new(
+        state: Option<LinkState>,
+        tag: Option<HeaderValue>,
+        read_at: Moment,
+        link_read_at: Moment,
+    ) -> Self {
+        Self { state: state.map(for_visitors), tag, read_at, link_read_at, is_ageing: false.into() }
+    }
+
     pub fn is_fresh(&self, now: Moment) -> bool {
         self.read_at.is_within(FRESH_FOR, now)
     }
@@ -38,6 +56,7 @@ impl Cached {
 pub struct LinkCache {
     entries: Cache<LinkKey, Arc<Cached>, Bytes>,
     loads: Flights<LinkKey, Result<Arc<Cached>>>,
+    ageing: Waiting<LinkKey>,
 }
 
 #[derive(Clone)]
@@ -64,18 +83,44 @@ impl LinkCache {
             CAPACITY_BYTES,
             Bytes,
         );
-        Self { entries, loads: Flights::new() }
+        Self { entries, loads: Flights::new(), ageing: Waiting::new() }
     }
 }
 
 impl Redirector {
     /// The cached link if it is fresh, or else the store's.
     pub(crate) async fn lookup(&self, key: &LinkKey) -> Result<Arc<Cached>> {
-        if let Some(cached) =
-            self.links.entries.get(key).filter(|cached| cached.is_fresh(self.moment()))
+        let now = self.moment();
+        let Some(cached) = self.links.entries.get(key).filter(|cached| cached.is_fresh(now)) else {
+            return self.reload(key).await;
+        };
+        if cached.state.is_some()
+            && !cached.read_at.is_within(AGEING_AFTER, now)
+            && !cached.is_ageing.swap(true, Relaxed)
         {
-            return Ok(cached);
+            self.links.ageing.push(key.clone());
         }
+        Ok(cached)
+    }
+
+    /// Reads busy links again before they expire, so that their visitors do not all wait at once. It
+    /// is for a process that keeps running between requests.
+    pub async fn refresh_busy_links(&self) {
+        let mut pace = tokio::time::interval(REFRESH_EVERY);
+        pace.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        for key in self.links.ageing.take() {
+            if !self.links.entries.peek(&key).is_some_and(|cached| cached.is_ageing.load(Relaxed)) {
+                continue;
+            }
+            pace.tick().await;
+            // The link's next visitor will meet the failure, and report it.
+            if self.reload(&key).await.is_err() {
+                return;
+            }
+        }
+    }
+
+    async fn reload(&self, key: &LinkKey) -> Result<Arc<Cached>> {
         // Boxed, so that the SDK's large futures are not moved about on a hit.
         self.links.loads.share(key, || Box::pin(self.load(key))).await
     }
@@ -88,7 +133,7 @@ impl Redirector {
                 let tag = state
                     .as_ref()
                     .and_then(|state| shortfuse_clicks::record::tag(&state.link).try_into().ok());
-                Cached { state: state.map(for_visitors), tag, read_at, link_read_at: read_at }
+                Cached::new(state, tag, read_at, read_at)
             }
             Err(error @ StoreError::Request { .. }) => self.revalidate(key).await?.ok_or(error)?,
             Err(error) => return Err(error),
@@ -114,12 +159,8 @@ impl Redirector {
         let recent = self.store.recent_changes(key).await?;
         state.add_decisions(recent.decisions);
         metrics::counter!("ServedStale").increment(1);
-        Ok((recent.revision <= Some(state.link.revision)).then(|| Cached {
-            state: Some(for_visitors(state)),
-            tag,
-            read_at,
-            link_read_at,
-        }))
+        Ok((recent.revision <= Some(state.link.revision))
+            .then(|| Cached::new(Some(state), tag, read_at, link_read_at)))
     }
 
     /// Whether this link is known to exist, however long ago it was read.

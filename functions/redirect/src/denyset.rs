@@ -69,13 +69,28 @@ impl Redirector {
                 cache.reader.read(&self.store, read_at.wall),
                 self.store.domains()
             )?;
-            let domains = Some(self.known_domains())
-                .filter(|known| **known == domains)
-                .unwrap_or_else(|| Arc::new(domains));
-            let denied = Denied { set, domains, read_at };
-            *cache.latest.write().unwrap_or_else(PoisonError::into_inner) = Some(denied.clone());
-            Ok(denied)
+            Ok(self.keep(set, domains, read_at))
         };
         cache.loads.share(&(), || Box::pin(load())).await
+    }
+
+    /// Makes the reads that every visit needs, one after the other: the first visit then finds its
+    /// domain known and a connection open, and a cold start pays for one TLS handshake, not three.
+    pub async fn warm_up(&self) -> Result<()> {
+        if self.store.is_in_service() {
+            let read_at = self.moment();
+            let set = self.deny.reader.read(&self.store, read_at.wall).await?;
+            self.keep(set, self.store.domains().await?, read_at);
+        }
+        Ok(())
+    }
+
+    fn keep(&self, set: Arc<DenySet>, domains: Domains, read_at: Moment) -> Denied {
+        let domains = Some(self.known_domains())
+            .filter(|known| **known == domains)
+            .unwrap_or_else(|| Arc::new(domains));
+        let denied = Denied { set, domains, read_at };
+        *self.deny.latest.write().unwrap_or_else(PoisonError::into_inner) = Some(denied.clone());
+        denied
     }
 }

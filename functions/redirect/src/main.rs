@@ -1,11 +1,19 @@
 use std::time::Duration;
 
+use futures::FutureExt;
+use serde_json::value::RawValue;
 use shortfuse_redirect::{ClickSource, Redirector};
 use shortfuse_runtime::{AfterResponse, Error, Function, http};
 use shortfuse_service::World;
+use tokio::time::timeout;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// An errand may be lost, and must not hold up a visitor for longer.
 const ERRANDS_WITHIN: Duration = Duration::from_millis(100);
+/// If the store is slower than this, the first visit asks it again.
+const WARM_UP_WITHIN: Duration = Duration::from_millis(500);
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<(), Error> {
@@ -14,29 +22,27 @@ async fn main() -> Result<(), Error> {
     let source = stream.clone().map_or(ClickSource::Edge, ClickSource::Origin);
     let redirector =
         Redirector::new(function.store.clone(), function.settings.clone(), World::real(), source);
-    let router = &redirector.router();
-    if stream.is_none() {
-        // Without clicks to send, errands are rare, and an extension would cost every visit a round trip.
-        let answer = async |event| {
-            let answered = http::answer(router, event).await;
-            if redirector.has_errands() {
-                drop(
-                    tokio::time::timeout(
-                        ERRANDS_WITHIN,
-                        Box::pin(redirector.clone().run_errands()),
-                    )
-                    .await,
-                );
+    drop(timeout(WARM_UP_WITHIN, Box::pin(redirector.warm_up())).await);
+
+    // Without clicks to send, errands are rare, and an extension would cost every visit a round trip.
+    let for_errands = redirector.clone();
+    let extension = match stream {
+        Some(_) => Some(AfterResponse::register(move || for_errands.clone().run_errands()).await),
+        None => None,
+    };
+    let router = redirector.router();
+    let handle = |request| redirector.answer(request, &router).boxed();
+    // The event is read here and not by the runtime, so that a malformed one also starts the extension.
+    let answer = async |event: Box<RawValue>| {
+        let answered =
+            async { http::answer_with(&handle, serde_json::from_str(event.get())?).await }.await;
+        match &extension {
+            Some(extension) => extension.start(),
+            None if redirector.has_errands() => {
+                drop(timeout(ERRANDS_WITHIN, Box::pin(redirector.clone().run_errands())).await)
             }
-            answered
-        };
-        return function.run(answer).await;
-    }
-    let errands = &AfterResponse::register(move || redirector.clone().run_errands()).await;
-    // The event is read here and not by the runtime, so that a malformed one also reaches `start`.
-    let answer = |event| async move {
-        let answered = async { http::answer(router, serde_json::from_value(event)?).await }.await;
-        errands.start();
+            None => {}
+        }
         answered
     };
     function.run(answer).await

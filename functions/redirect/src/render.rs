@@ -226,7 +226,10 @@ fn redirect(to: &str, status: u16, shared_seconds: Option<u32>) -> Response {
     let headers = [
         (header::LOCATION, location),
         (header::CACHE_CONTROL, cache_control(shared_seconds)),
-        (header::REFERRER_POLICY, HeaderValue::from_static("strict-origin-when-cross-origin")),
+        (
+            header::REFERRER_POLICY,
+            const { HeaderValue::from_static("strict-origin-when-cross-origin") },
+        ),
     ];
     (status, headers).into_response()
 }
@@ -238,14 +241,12 @@ fn briefly_shared(page: Page, budget: Budget) -> Response {
 
 /// Browsers keep nothing, not even a 301, and CloudFront must not serve stale when the origin fails.
 fn cache_control(shared_seconds: Option<u32>) -> HeaderValue {
-    static VALUES: LazyLock<Vec<String>> = LazyLock::new(|| {
+    static VALUES: LazyLock<Vec<HeaderValue>> = LazyLock::new(|| {
         (0..=LONGEST_EDGE_SECONDS)
             .map(|seconds| format!("public, max-age=0, s-maxage={seconds}, stale-if-error=0"))
+            .map(|value| HeaderValue::from_static(value.leak()))
             .collect()
     });
-    HeaderValue::from_static(
-        shared_seconds
-            .and_then(|seconds| VALUES.get(seconds as usize))
-            .map_or("no-store", String::as_str),
-    )
+    let shared = shared_seconds.and_then(|seconds| VALUES.get(seconds as usize));
+    shared.cloned().unwrap_or(const { HeaderValue::from_static("no-store") })
 }

@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use axum::Router;
+use axum::body::{Bytes, HttpBody};
 use axum::extract::{DefaultBodyLimit, Request, State};
-use axum::http::header;
 use axum::http::request::Parts;
+use axum::http::{Method, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, head, post};
+use axum::{BoxError, Router};
 use percent_encoding::percent_decode_str;
 use shortfuse_core::budget::{Budget, PAGE_SECONDS};
 use shortfuse_core::domain::{Domain, Domains, Landing, ROBOTS_TXT, WELL_KNOWN};
@@ -15,8 +16,9 @@ use shortfuse_core::ids::{Code, LinkKey};
 use shortfuse_core::network::Network;
 use shortfuse_core::visit::{PROBE_PATH, REHEARSAL_PATH, readings};
 use shortfuse_store::Result;
-use shortfuse_web::edge::AtTheEdge;
+use shortfuse_web::edge::{self, AtTheEdge};
 use shortfuse_web::extract::Client;
+use tower::ServiceExt;
 
 use crate::visit::{Purpose, Visit};
 use crate::{Redirector, forms, render};
@@ -77,11 +79,29 @@ async fn rehearse(State(redirector): State<Arc<Redirector>>, request: Parts) -> 
 }
 
 impl Redirector {
-    /// Whether the router would hand a request to [`follow`](Self::follow), so that a server can spare it the routing.
+    /// Answers as `router` would, but spares a plain visit the routing.
+    pub async fn answer<B>(&self, mut request: Request<B>, router: &Router) -> Response
+    where
+        B: HttpBody<Data = Bytes, Error: Into<BoxError>> + Send + 'static,
+    {
+        if let Some(secret) = &self.settings.origin_secret {
+            edge::admit(secret, &mut request);
+        }
+        let (parts, body) = request.into_parts();
+        // The router takes the body off the answer to a HEAD.
+        if parts.method == Method::GET && self.follows(&parts) {
+            return self.follow(&parts).await;
+        }
+        let Ok(response) = Box::pin(router.clone().oneshot(Request::from_parts(parts, body))).await;
+        response
+    }
+
+    /// Whether the router would hand a request to [`follow`](Self::follow).
     pub fn follows(&self, request: &Parts) -> bool {
         let (path, method) = (request.uri.path(), &request.method);
         (method == "GET" || method == "HEAD")
-            && self.settings.origin_secret.is_none()
+            && (self.settings.origin_secret.is_none()
+                || request.extensions.get::<AtTheEdge>().is_some())
             && !path.starts_with("/-/")
             && path != PROBE_PATH
     }

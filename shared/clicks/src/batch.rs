@@ -1,5 +1,7 @@
 //! A batch from Kinesis, sorted into clicks and records to set aside.
 
+use std::borrow::Cow;
+
 use base64::{Engine, engine::general_purpose::STANDARD};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -63,7 +65,9 @@ pub fn sort(
     let believable = now.as_second() - (HOURS_KEPT_DAYS - 10) * DAY..now.as_second() + HOUR;
     for record in records {
         let bytes = STANDARD.decode(&record.kinesis.data).unwrap_or_default();
-        let line = String::from_utf8_lossy(&bytes);
+        // The strict check is much the quicker, and nearly always passes.
+        let line =
+            str::from_utf8(&bytes).map_or_else(|_| String::from_utf8_lossy(&bytes), Cow::Borrowed);
         let reason = match reader.read(&line, record.shard(), record.sequence()) {
             Ok(Some(click)) if !believable.contains(&click.at.as_second()) => {
                 "its time is in the future, or too long ago"

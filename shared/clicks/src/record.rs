@@ -74,11 +74,8 @@ impl Served<'_> {
             self.method
         );
         for field in [agent, &referrer, self.country] {
-            let _ = write!(
-                line,
-                "\t{}",
-                utf8_percent_encode(if field.is_empty() { "-" } else { field }, ESCAPED)
-            );
+            line.push('\t');
+            line.extend(utf8_percent_encode(if field.is_empty() { "-" } else { field }, ESCAPED));
         }
         let _ = writeln!(line, "\t{},{}", self.tag, self.network);
         line

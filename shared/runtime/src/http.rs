@@ -5,10 +5,12 @@
 
 use std::net::IpAddr;
 
-use axum::{Router, http::StatusCode, response::IntoResponse};
+use axum::response::{IntoResponse, Response};
+use axum::{Router, http::StatusCode};
+use futures::future::{BoxFuture, FutureExt, ready};
 use lambda_http::{
-    Adapter, Context, LambdaEvent, Request, aws_lambda_events::apigw::ApiGatewayV2httpRequest,
-    request::LambdaRequest, service_fn,
+    Adapter, Body, Context, LambdaEvent, Request,
+    aws_lambda_events::apigw::ApiGatewayV2httpRequest, request::LambdaRequest, service_fn,
 };
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use serde::Serialize;
@@ -35,8 +37,13 @@ const NOT_IN_A_PATH: &AsciiSet = &NOT_IN_A_URI.add(b'?');
 const NOT_IN_A_DECODED_PATH: &AsciiSet = &NOT_IN_A_PATH.add(b'%');
 const LONGEST_URI: usize = 32 * 1024;
 
-pub async fn answer(
-    router: &Router,
+pub async fn answer(router: &Router, event: HttpEvent) -> Result<impl Serialize + use<>, Error> {
+    let route = |request| router.clone().oneshot(request).map(|Ok(response)| response).boxed();
+    answer_with(&route, event).await
+}
+
+pub async fn answer_with<'a>(
+    handle: &(dyn Fn(Request) -> BoxFuture<'a, Response> + Sync),
     mut event: HttpEvent,
 ) -> Result<impl Serialize + use<>, Error> {
     let context = &mut event.request_context;
@@ -62,15 +69,29 @@ pub async fn answer(
     let handler = service_fn(|mut request: Request| {
         request.extensions_mut().insert(network);
         request.headers_mut().extend(host.clone().map(|host| (axum::http::header::HOST, host)));
-        let router = router.clone();
-        async move {
-            if fits {
-                router.oneshot(request).await
-            } else {
-                Ok(StatusCode::URI_TOO_LONG.into_response())
-            }
-        }
+        let too_long = || ready(StatusCode::URI_TOO_LONG.into_response()).boxed();
+        if fits { handle(request) } else { too_long() }.then(Whole::of)
     });
     let event = LambdaEvent::new(LambdaRequest::ApiGatewayV2(event), Context::default());
-    Ok(Adapter::from(handler).oneshot(event).await?)
+    Adapter::from(handler).oneshot(event).await
+}
+
+/// A response with its body read. `lambda_http`'s own reading would link every character set's tables.
+struct Whole(Response<Body>);
+
+impl Whole {
+    async fn of(response: Response) -> Result<Self, Error> {
+        let (parts, body) = response.into_parts();
+        let body = match String::from_utf8(axum::body::to_bytes(body, usize::MAX).await?.into()) {
+            Ok(text) => Body::Text(text),
+            Err(error) => Body::Binary(error.into_bytes()),
+        };
+        Ok(Self(Response::from_parts(parts, body)))
+    }
+}
+
+impl lambda_http::IntoResponse for Whole {
+    fn into_response(self) -> BoxFuture<'static, Response<Body>> {
+        ready(self.0).boxed()
+    }
 }

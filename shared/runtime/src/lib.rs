@@ -6,17 +6,19 @@ mod aws;
 pub mod batch;
 mod config;
 pub mod http;
+mod https;
 mod telemetry;
 
 pub use after_response::AfterResponse;
 pub use aws::{quick_retries, timeouts};
 pub use config::{ConfigError, Env};
+pub use https::sdk_http_client;
 pub use lambda_runtime::Error;
 
 use std::sync::Arc;
 
 use aws_config::{Region, SdkConfig};
-use lambda_runtime::{LambdaEvent, service_fn};
+use lambda_runtime::{LambdaEvent, Runtime, service_fn};
 use serde::{Serialize, de::DeserializeOwned};
 use shortfuse_service::{Service, Settings, World};
 use shortfuse_store::Store;
@@ -64,7 +66,7 @@ impl Function {
         R: Serialize,
         F: Future<Output = Result<R, Error>>,
     {
-        lambda_runtime::run(service_fn(|event: LambdaEvent<E>| {
+        Runtime::new(service_fn(|event: LambdaEvent<E>| {
             let span = tracing::error_span!("invocation", request_id = event.context.request_id);
             // Boxed: the SDK's futures nest deeper than the compiler will lay out in one piece.
             let handled = Box::pin(handle(event.payload).instrument(span));
@@ -74,6 +76,7 @@ impl Function {
                 result
             }
         }))
+        .run()
         .await
     }
 }

@@ -91,8 +91,18 @@ impl Store {
     }
 }
 
+/// Without the SDK's paginator, whose channels cost a redirect more than its one page does.
 pub(crate) async fn every_page(query: QueryFluentBuilder) -> Result<Vec<Item>> {
-    query.into_paginator().items().send().try_collect().await.map_err(failed("Query"))
+    let (mut items, mut start) = (Vec::new(), None);
+    loop {
+        let page = query.clone().set_exclusive_start_key(start).send().await;
+        let page = page.map_err(failed("Query"))?;
+        items.extend(page.items.unwrap_or_default());
+        start = page.last_evaluated_key.filter(|key| !key.is_empty());
+        if start.is_none() {
+            return Ok(items);
+        }
+    }
 }
 
 pub(crate) async fn first_page(query: QueryFluentBuilder, limit: usize) -> Result<Vec<Item>> {

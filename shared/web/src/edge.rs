@@ -33,18 +33,25 @@ pub struct AtTheEdge {
 
 pub fn guard(router: Router, settings: &Settings) -> Router {
     match settings.origin_secret.clone() {
-        Some(secret) => router.layer(middleware::from_fn_with_state(secret, admit)),
+        Some(secret) => router.layer(middleware::from_fn_with_state(secret, let_in)),
         None => router,
     }
 }
 
-async fn admit(State(secret): State<SecretString>, mut request: Request, next: Next) -> Response {
+async fn let_in(State(secret): State<SecretString>, mut request: Request, next: Next) -> Response {
+    if admit(&secret, &mut request) {
+        return next.run(request).await;
+    }
+    let message = "Open the short link at its own address.";
+    Page::new(StatusCode::FORBIDDEN, "This address serves no links", message).into_response()
+}
+
+/// Whether the request has the secret. If so, what the edge says goes into its extensions.
+pub fn admit<B>(secret: &SecretString, request: &mut Request<B>) -> bool {
     let headers = request.headers();
     let text = |name| headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default();
     if !bool::from(text(SECRET_HEADER).as_bytes().ct_eq(secret.expose_secret().as_bytes())) {
-        let message = "Open the short link at its own address.";
-        return Page::new(StatusCode::FORBIDDEN, "This address serves no links", message)
-            .into_response();
+        return false;
     }
     let address =
         text(NETWORK_HEADER).split('/').next().and_then(|address| address.parse::<IpAddr>().ok());
@@ -52,5 +59,5 @@ async fn admit(State(secret): State<SecretString>, mut request: Request, next: N
         AtTheEdge { host: text(HOST_HEADER).to_owned(), country: text(COUNTRY_HEADER).to_owned() };
     request.extensions_mut().insert(address.map_or(Network::UNKNOWN, Network::from));
     request.extensions_mut().insert(visitor);
-    next.run(request).await
+    true
 }
