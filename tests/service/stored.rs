@@ -57,6 +57,30 @@ async fn decisions_feeds_and_clicks_of_format_1_open_whole() {
     }
 }
 
+#[tokio::test]
+async fn domains_link_features_and_webhooks_of_format_1_open_whole() {
+    let app = open_fixture("format-1-domains-and-features").await;
+    let visit = |path| app.visitor.get(path).header("host", "brand.example");
+    visit("/").await.redirects_to("https://shop.example/home");
+    visit("/RULED").header("accept-language", "el").await.redirects_to("https://greek.example/");
+    visit("/robots.txt").await.page(200, "Disallow: /private");
+    visit("/locked").await.page(200, "needs a password");
+}
+
+#[tokio::test]
+async fn a_read_takes_every_page_of_a_partition() {
+    let app = TestApp::new().await;
+    app.owner.link("sale", URL).await;
+    // These sort before the link, and fill more than DynamoDB's page of 1 MB.
+    for n in 0..5 {
+        let item = json!({ "pk": { "S": "link#default/sale" }, "sk": { "S": format!("filler{n}") }, "text": { "S": "x".repeat(300_000) } });
+        app.raw("PutItem", Table::Links, json!({ "Item": item }));
+    }
+    app.faults.take_seen();
+    app.visitor.get("/sale").await.redirects_to(URL);
+    assert!(app.faults.take_seen().iter().any(|seen| seen.is("ExclusiveStartKey")));
+}
+
 /// A fixture is a dump of real tables, with the answers that the API gave from them. It is never
 /// regenerated: a new kind of item adds another.
 async fn open_fixture(name: &str) -> TestApp {
