@@ -1,18 +1,33 @@
 # shellcheck shell=bash
 # shellcheck disable=SC2030,SC2031 # The commands run inside with_dev's subshell.
-# Runs a command against a `shortfuse dev` of its own.
+# A `shortfuse dev` of the script's own. Commands find it through SHORTFUSE_DATA.
 
-# with_dev BINARY COMMAND...: the command finds the server through SHORTFUSE_DATA.
+dev_pid=''
+
+# start_dev COMMAND...: runs a `shortfuse dev` command on free ports, and waits until it is ready.
+start_dev() {
+  rm -f "$SHORTFUSE_DATA/dev.json"
+  "$@" --listen 127.0.0.1:0 --api-listen 127.0.0.1:0 >/dev/null &
+  dev_pid=$!
+  until [[ -f $SHORTFUSE_DATA/dev.json ]]; do
+    kill -0 "$dev_pid" || fail "shortfuse dev did not start"
+    sleep 0.05
+  done
+}
+
+stop_dev() {
+  [[ -n $dev_pid ]] || return 0
+  kill "$dev_pid"
+  wait "$dev_pid" || true
+  dev_pid=''
+}
+
+# with_dev BINARY COMMAND...
 with_dev() (
   SHORTFUSE_DATA=$(mktemp -d)
   export SHORTFUSE_DATA
-  "$1" dev --listen 127.0.0.1:0 --api-listen 127.0.0.1:0 --no-rate-limits >/dev/null &
-  server=$!
-  trap 'kill $server; wait $server || true; rm -rf "$SHORTFUSE_DATA"' EXIT
-  until [[ -f $SHORTFUSE_DATA/dev.json ]]; do
-    kill -0 $server || fail "shortfuse dev did not start"
-    sleep 0.1
-  done
+  trap 'stop_dev; rm -rf "$SHORTFUSE_DATA"' EXIT
+  start_dev "$1" dev --no-rate-limits
   "${@:2}"
 )
 
