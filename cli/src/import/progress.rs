@@ -17,7 +17,7 @@ use crate::files;
 use crate::output::printable;
 
 /// So that a mended file of rejected rows can be imported in its turn.
-const KEPT_FIELDS: [&str; 14] = [
+const KEPT_FIELDS: [&str; 22] = [
     "url",
     "code",
     "short_url",
@@ -32,6 +32,14 @@ const KEPT_FIELDS: [&str; 14] = [
     "status",
     "banned",
     "password",
+    "redirect",
+    "starts_at",
+    "fallback_url",
+    "click_limit",
+    "clicks_left",
+    "forward_query",
+    "rules",
+    "variants",
 ];
 const MOST_SHOWN: u64 = 20;
 
@@ -120,9 +128,10 @@ impl Progress {
         if self.counts.rejected <= MOST_SHOWN {
             self.say(&format!("line {}: rejected: {cause}", record.line));
         }
-        // Whether it had a password is kept, and never the password.
+        // Whether it had a password is kept, and never the password or its hash.
         let cell = |field| {
-            row::text(record, field).map(|text| {
+            let hash = || row::text(record, "password_hash").filter(|_| field == "password");
+            hash().or_else(|| row::text(record, field)).map(|text| {
                 if field == "password" && !text.eq_ignore_ascii_case("false") {
                     "true".to_owned()
                 } else {

@@ -167,6 +167,31 @@ fn a_dry_run_foretells_the_rejections_and_verify_finds_what_is_wrong() {
 }
 
 #[test]
+fn a_mended_file_of_rejected_rows_keeps_each_option_and_never_opens_a_locked_link() {
+    let desk = Desk::new();
+    let row = json!({
+        "code": "mended", "url": "htps://to.example/", "redirect": 307, "click_limit": 5, "clicks_left": 2,
+        "starts_at": "2020-01-01T00:00:00Z", "fallback_url": "https://to.example/over", "forward_query": true,
+        "rules": [{ "countries": ["GR"], "devices": [], "languages": [], "url": "https://to.example/gr" }],
+        "variants": [{ "url": "https://to.example/a", "weight": 1 }, { "url": "https://to.example/b", "weight": 2 }],
+    });
+    let locked =
+        json!({ "code": "locked", "url": "htps://to.example/", "password_hash": "$argon2id$x" });
+    desk.write("f.json", json!([row, locked]).to_string());
+    assert_eq!(desk.run("import f.json").0, 5);
+    let rejected = desk.read("f.json.rejected.csv");
+    assert!(!rejected.contains("argon2"), "{rejected}");
+
+    desk.write("mended.csv", rejected.replace("htps:", "https:"));
+    desk.json("import mended.csv");
+    let link = desk.json("links show mended");
+    for (field, value) in row.as_object().unwrap().iter().filter(|(field, _)| *field != "url") {
+        assert_eq!(&link[field], value, "{field}");
+    }
+    assert_eq!(desk.json("links show locked")["status"], "disabled");
+}
+
+#[test]
 fn a_killed_import_goes_on_where_it_was() {
     let desk = Desk::new();
     desk.write(
