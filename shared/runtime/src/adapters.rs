@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use aws_sdk_s3::config::StalledStreamProtectionConfig;
 use shortfuse_reputation::{
     GoogleApi, SafeBrowsing, Source, WebRisk,
     feed::{FeedSpec, Feeds},
@@ -29,7 +30,9 @@ impl Function {
     pub fn bucket(&self, variable: &str) -> Result<Arc<dyn Objects>, ConfigError> {
         // An emulator has no DNS name for each bucket.
         let config = aws_sdk_s3::config::Builder::from(&self.aws)
-            .force_path_style(self.aws.endpoint_url().is_some());
+            .force_path_style(self.aws.endpoint_url().is_some())
+            // An object's body arrives after the call and its time-outs have ended.
+            .stalled_stream_protection(StalledStreamProtectionConfig::enabled().build());
         Ok(Arc::new(S3Objects {
             client: aws_sdk_s3::Client::from_conf(config.build()),
             bucket: self.env.required(variable)?,
