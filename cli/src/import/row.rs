@@ -2,16 +2,13 @@
 
 use percent_encoding::percent_decode_str;
 use serde_json::{Value, json};
+use shortfuse_core::link::{LONGEST_TAG, LONGEST_TITLE, MOST_TAGS};
 
 use super::columns::{Format, Record};
 use super::dates;
 use super::plan::{Domain, Plan};
 use crate::client::without_nulls;
 use crate::commands::export::GUARDED;
-
-const LONGEST_TITLE: usize = 300;
-const LONGEST_TAG: usize = 64;
-const MOST_TAGS: usize = 20;
 
 #[derive(Debug)]
 pub struct Link {

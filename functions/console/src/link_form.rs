@@ -5,13 +5,14 @@ use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 use shortfuse_core::Invalid;
 use shortfuse_core::link::{Link, Options, Redirect};
+use shortfuse_core::routing;
 use shortfuse_service::{Result, Service};
 use shortfuse_web::link_input::{Rule, Variant, parse_rules, parse_variants};
 
 use crate::form::Form;
 
-pub const RULES: usize = 10;
-pub const VARIANTS: usize = 5;
+pub const RULES: usize = routing::MOST_RULES;
+pub const VARIANTS: usize = routing::MOST_VARIANTS;
 
 fn in_field(at: Timestamp) -> String {
     at.strftime("%Y-%m-%dT%H:%M").to_string()

@@ -1,4 +1,4 @@
-//! Creates links. This is the only function that holds the code key and leases IDs.
+//! Creates links. Only this function and the console hold the code key and lease IDs.
 
 mod batch;
 mod link;

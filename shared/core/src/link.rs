@@ -24,7 +24,9 @@ pub const RESTORE_PERIOD: SignedDuration = days(30);
 pub const CAUTION_PERIOD: SignedDuration = days(1);
 
 const MOST_CLICKS: u64 = 1_000_000_000;
-const MOST_TAGS: usize = 20;
+pub const MOST_TAGS: usize = 20;
+pub const LONGEST_TAG: usize = 64;
+pub const LONGEST_TITLE: usize = 300;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(into = "u16", try_from = "u16")]
@@ -95,7 +97,7 @@ impl Options {
         }
         let mut tags = Vec::new();
         for tag in &self.tags {
-            let tag = text::line("tags", tag, 64)?;
+            let tag = text::line("tags", tag, LONGEST_TAG)?;
             if !tags.contains(&tag) {
                 tags.push(tag);
             }
@@ -107,7 +109,7 @@ impl Options {
                 .transpose()
         };
         Ok(Self {
-            title: optional("title", self.title, 300)?,
+            title: optional("title", self.title, LONGEST_TITLE)?,
             campaign: optional("campaign", self.campaign, 100)?,
             tags,
             rules: routing::checked_rules(self.rules)?,

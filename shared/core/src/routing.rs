@@ -9,8 +9,8 @@ use crate::digest::sha256;
 use crate::link::Link;
 use crate::network::Network;
 
-const MOST_RULES: usize = 10;
-const MOST_VARIANTS: usize = 5;
+pub const MOST_RULES: usize = 10;
+pub const MOST_VARIANTS: usize = 5;
 const MOST_WEIGHT: u32 = 1000;
 const MOST_VALUES: usize = 250;
 const DEVICES: [&str; 8] =
