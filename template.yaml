@@ -1057,7 +1057,7 @@ Resources:
     Metadata:
       checkov:
         skip:
-          - {id: CKV_AWS_95, comment: "The functions log each request, without the client's address"}
+          - {id: CKV_AWS_95, comment: "The click stream records each redirect, without the visitor's address"}
     Properties: {ApiId: !Ref ShortApi, StageName: $default, AutoDeploy: true}
 
   CreateRoutes:
