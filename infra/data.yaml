@@ -175,7 +175,7 @@ Resources:
         - !If [HasSecond, {Region: !Ref SecondRegion, PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}}, !Ref AWS::NoValue]
         - !If [HasThird, {Region: !Ref ThirdRegion, PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}}, !Ref AWS::NoValue]
 
-  # Idempotency records and dedupe claims, each kept for a day.
+  # Short-lived records: idempotency, dedupe claims, sessions and deliveries.
   RequestsTable:
     Type: AWS::DynamoDB::GlobalTable
     Metadata:

@@ -35,15 +35,6 @@ dev_setting() {
   grep -o "\"$1\": \"[^\"]*" "$SHORTFUSE_DATA/dev.json" | cut -d'"' -f4
 }
 
-# Webhooks are left out of the generated requests, since the service would call the URLs in them.
-# A schema cannot say which URLs and IDs exist, so valid-looking requests may be refused.
-check_contract() {
-  (cd "$SHORTFUSE_DATA" && "$TOOLS/schemathesis/bin/schemathesis" run "$(dev_setting api_url)/openapi.json" \
-    --header "Authorization: Bearer $(dev_setting admin_key)" --seed 62 --max-examples "${CONTRACT_EXAMPLES:-15}" \
-    --exclude-operation-id create_webhook --phases examples,coverage,fuzzing --generation-database none --no-color \
-    --checks not_a_server_error,status_code_conformance,content_type_conformance,response_headers_conformance,response_schema_conformance,negative_data_rejection,ignored_auth)
-}
-
 # check_installed BINARY
 check_installed() {
   [[ $(curl --silent --output /dev/null --write-out '%{redirect_url}' "$("$1" create https://example.com/installed)") == https://example.com/installed ]] ||

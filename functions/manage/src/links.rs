@@ -114,18 +114,23 @@ pub struct EditLink {
     #[serde(default, deserialize_with = "present")]
     #[schema(nullable = false)]
     status: Option<OwnerStatus>,
+    /// 301, 302, 307 or 308. A permanent link cannot become temporary.
     #[serde(default, deserialize_with = "present")]
     #[schema(nullable = false)]
     redirect: Option<u16>,
     #[serde(default, deserialize_with = "present")]
     expires_at: Option<Option<Time>>,
     #[serde(default, deserialize_with = "present")]
+    #[schema(minimum = 1, maximum = 1_000_000_000)]
     click_limit: Option<Option<u64>>,
     #[serde(default, deserialize_with = "present")]
+    #[schema(max_length = 300)]
     title: Option<Option<String>>,
     #[serde(default, deserialize_with = "present")]
+    #[schema(max_items = 20)]
     tags: Option<Option<Vec<String>>>,
     #[serde(default, deserialize_with = "present")]
+    #[schema(max_length = 100)]
     campaign: Option<Option<String>>,
     #[serde(default, deserialize_with = "present")]
     starts_at: Option<Option<Time>>,
@@ -134,10 +139,13 @@ pub struct EditLink {
     #[serde(default, deserialize_with = "present")]
     forward_query: Option<Option<bool>>,
     #[serde(default, deserialize_with = "present")]
+    #[schema(min_length = 1, max_length = 200)]
     password: Option<Option<String>>,
     #[serde(default, deserialize_with = "present")]
+    #[schema(max_items = 10)]
     rules: Option<Option<Vec<Rule>>>,
     #[serde(default, deserialize_with = "present")]
+    #[schema(max_items = 5)]
     variants: Option<Option<Vec<Variant>>>,
 }
 

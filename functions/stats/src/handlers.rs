@@ -13,6 +13,7 @@ use shortfuse_service::Service;
 use shortfuse_web::{
     Result,
     extract::{Auth, Query, Route},
+    wire::OnDomain,
 };
 use utoipa::{IntoParams, ToSchema};
 
@@ -41,9 +42,10 @@ pub struct Asked {
     /// `Accept: text/csv` works too.
     #[param(inline)]
     format: Option<Format>,
-    /// For a link: the ID or host name of its short domain.
+    // Each of these is for one route, which documents it.
+    #[param(ignore)]
     domain: Option<String>,
-    /// For totals: only the clicks on links that were in this campaign at the time.
+    #[param(ignore)]
     campaign: Option<String>,
 }
 
@@ -80,7 +82,7 @@ impl Asked {
 
 /// A link's clicks
 #[utoipa::path(
-    get, path = "/v1/links/{code}/stats", tag = "statistics", params(("code" = String, Path), Asked),
+    get, path = "/v1/links/{code}/stats", tag = "statistics", params(("code" = String, Path), Asked, OnDomain),
     responses((status = 200, description = "The statistics", content((Stats = "application/json"), (String = "text/csv"))))
 )]
 pub async fn link_stats(
@@ -100,7 +102,8 @@ pub async fn link_stats(
 
 /// The clicks on all your links or on one campaign, and the top links
 #[utoipa::path(
-    get, path = "/v1/stats", tag = "statistics", params(Asked),
+    get, path = "/v1/stats", tag = "statistics",
+    params(Asked, ("campaign" = Option<String>, Query, nullable = false, description = "Only the clicks on links that were in this campaign at the time.")),
     responses((status = 200, description = "The statistics", content((Stats = "application/json"), (String = "text/csv"))))
 )]
 pub async fn owner_stats(
