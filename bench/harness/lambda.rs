@@ -18,6 +18,7 @@ const STORE_PORTS: (u16, u16) = (18443, 18444);
 const INVOCATION: &str = "HTTP/1.1 200 OK\r\nlambda-runtime-aws-request-id: id\r\nlambda-runtime-deadline-ms: 9999999999999\r\nlambda-runtime-invoked-function-arn: arn";
 const ROUNDS: usize = 20;
 const PER_ROUND: usize = 250;
+const STARTS_PER_ROUND: usize = 10;
 
 static STORE_REQUESTS: AtomicUsize = AtomicUsize::new(0);
 
@@ -152,10 +153,13 @@ pub fn compare(binaries: &Path, scratch: &Path) {
     each_connection(TcpListener::bind(("127.0.0.1", STORE_PORTS.1)).unwrap(), store);
     let start = |name| Function::start(&binaries.join(name), scratch);
     side_by_side("cold start", "ms", |side, _| {
-        let started = Instant::now();
-        let function = start(["redirect", "get-item-handler"][side]);
-        function.invoke(0..1);
-        vec![started.elapsed().as_secs_f64() * 1e3]
+        let first_redirect = || {
+            let started = Instant::now();
+            let function = start(["redirect", "get-item-handler"][side]);
+            function.invoke(0..1);
+            started.elapsed().as_secs_f64() * 1e3
+        };
+        std::iter::repeat_with(first_redirect).take(STARTS_PER_ROUND).collect()
     });
     let [redirect, empty, get_item] = ["redirect", "empty-handler", "get-item-handler"].map(start);
     side_by_side("warm, cache hit", "µs", |side, _| {
