@@ -3,8 +3,6 @@
 use std::time::Duration;
 
 use serde_json::json;
-use shortfuse::dev::{App, Parts, embedded};
-use shortfuse_store::Store;
 use shortfuse_tests::{Client, TestApp, faults::Fault, process};
 
 use crate::URL;
@@ -57,12 +55,7 @@ async fn every_route_answers_503() {
 #[tokio::test(start_paused = true)]
 async fn a_silent_store_costs_one_time_out() {
     let app = TestApp::new().await;
-    let store = Store::new(
-        embedded::client(app.faults.clone(), Duration::from_millis(1500)),
-        embedded::TABLE_PREFIX,
-        embedded::REGION,
-    );
-    let silent = App::new(Parts { store, ..app.parts.clone() });
+    let silent = app.impatient_environment();
     app.faults.always("", || Fault::Hang);
     for call in [
         Client::new(silent.short).get("/sale"),

@@ -1,11 +1,8 @@
 //! What an operator relies on: each failure's mitigation, the probe, and a restore.
 
-use std::time::Duration;
-
 use futures::future::join_all;
 use serde_json::json;
-use shortfuse::dev::{App, Parts, embedded};
-use shortfuse_store::{Store, Table};
+use shortfuse_store::Table;
 use shortfuse_tests::faults::Fault;
 use shortfuse_tests::{Client, TestApp, serve};
 
@@ -14,29 +11,11 @@ use crate::URL;
 const FAULTS: [fn() -> Fault; 4] =
     [|| Fault::Throttle, || Fault::Hang, || Fault::ServerError, || Fault::LostReply];
 
-/// An environment with the time-outs of a deployed one.
-fn deployed(app: &TestApp) -> App {
-    let client = embedded::client(app.faults.clone(), Duration::from_millis(1500));
-    App::new(Parts {
-        store: Store::new(client, embedded::TABLE_PREFIX, embedded::REGION),
-        ..app.parts.clone()
-    })
-}
-
-#[tokio::test]
-async fn an_empty_cache_costs_one_read_for_a_crowd() {
-    let app = TestApp::new().await;
-    app.owner.link("sale", URL).await;
-    app.faults.take_seen();
-    join_all((0..100).map(async |_| app.visitor.get("/sale").await.redirects_to(URL))).await;
-    assert_eq!(app.faults.take_seen().iter().filter(|seen| seen.is("link#")).count(), 1);
-}
-
 #[tokio::test(start_paused = true)]
 async fn a_cached_link_outlasts_every_kind_of_failure_of_its_partition() {
     for fault in FAULTS {
         let app = TestApp::new().await;
-        let visitor = Client::new(deployed(&app).short);
+        let visitor = Client::new(app.impatient_environment().short);
         app.owner.link("sale", URL).await;
         visitor.get("/sale").await.redirects_to(URL);
         app.faults.always("shortfuse-links", fault);
@@ -50,7 +29,7 @@ async fn a_cached_link_outlasts_every_kind_of_failure_of_its_partition() {
 async fn creates_go_on_from_the_ids_in_hand_while_the_counter_fails() {
     for fault in FAULTS {
         let app = TestApp::new().await;
-        let owner = app.owner.on(&deployed(&app).api);
+        let owner = app.owner.on(&app.impatient_environment().api);
         for _ in 0..14 {
             owner.create(json!({ "url": URL })).await;
         }

@@ -120,6 +120,13 @@ impl TestApp {
         App::new(self.parts.clone())
     }
 
+    /// Another environment, with the time-out of a deployed one.
+    pub fn impatient_environment(&self) -> App {
+        let client = embedded::client(self.faults.clone(), Duration::from_millis(1500));
+        let store = Store::new(client, embedded::TABLE_PREFIX, embedded::REGION);
+        App::new(Parts { store, ..self.parts.clone() })
+    }
+
     /// Runs the background functions until nothing that is due is left.
     pub async fn settle(&self) {
         self.main.redirector.clone().run_errands().await;

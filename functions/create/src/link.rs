@@ -20,6 +20,7 @@ use shortfuse_service::{
     Codes, Service,
     links::{Idempotency, NewLink},
 };
+use shortfuse_web::choices::RedirectStatus;
 use shortfuse_web::{
     Kind, Problem, Result,
     extract::{Auth, Body, Client, from_object},
@@ -42,8 +43,8 @@ pub struct CreateLink {
     expires_at: Option<Time>,
     #[schema(minimum = 1, maximum = 1_000_000_000)]
     click_limit: Option<u64>,
-    /// 301, 302, 307 or 308. The destination of a 301 or 308 link can never change.
-    #[schema(default = 302)]
+    /// 302 by default. The destination of a 301 or 308 link can never change.
+    #[schema(value_type = Option<RedirectStatus>)]
     redirect: Option<u16>,
     /// Return your active link with this destination and these options, if there is one.
     dedupe: Option<bool>,

@@ -6,6 +6,7 @@ use shortfuse_core::account::ApiKey;
 use shortfuse_service::{IssuedKey, NewKey, Service};
 use shortfuse_web::{
     Result,
+    choices::KeyScope,
     extract::{Auth, Body, Query, Route},
     wire::{List, Paging, Time},
 };
@@ -64,7 +65,7 @@ pub struct CreateKey {
     #[schema(max_length = 100)]
     name: Option<String>,
     /// Narrows the key to some of its role's scopes.
-    #[schema(example = json!(["links:read", "stats:read"]))]
+    #[schema(value_type = Option<Vec<KeyScope>>, example = json!(["links:read", "stats:read"]))]
     scopes: Option<Vec<String>>,
     expires_at: Option<Time>,
 }

@@ -1,5 +1,6 @@
 use shortfuse_core::access::Scope;
 use shortfuse_service::links::Filter;
+use shortfuse_web::choices::RedirectStatus;
 use shortfuse_web::link_input::{Rule, Variant, parse_rules, parse_variants};
 use shortfuse_web::link_view::LinkStatus;
 use std::sync::Arc;
@@ -114,9 +115,9 @@ pub struct EditLink {
     #[serde(default, deserialize_with = "present")]
     #[schema(nullable = false)]
     status: Option<OwnerStatus>,
-    /// 301, 302, 307 or 308. A permanent link cannot become temporary.
+    /// A permanent link cannot become temporary.
     #[serde(default, deserialize_with = "present")]
-    #[schema(nullable = false)]
+    #[schema(value_type = RedirectStatus)]
     redirect: Option<u16>,
     #[serde(default, deserialize_with = "present")]
     expires_at: Option<Option<Time>>,

@@ -8,6 +8,7 @@ use shortfuse_core::webhook::Webhook;
 use shortfuse_service::Service;
 use shortfuse_store::LastDelivery;
 use shortfuse_web::Result;
+use shortfuse_web::choices::WebhookEvent;
 use shortfuse_web::extract::{Auth, Body, Route};
 use shortfuse_web::wire::{List, Time};
 use utoipa::ToSchema;
@@ -49,7 +50,7 @@ pub struct CreateWebhook {
     #[schema(example = "https://hooks.example/shortfuse")]
     url: String,
     /// All by default.
-    #[schema(example = json!(["link.blocked", "appeal.resolved"]))]
+    #[schema(value_type = Option<Vec<WebhookEvent>>, example = json!(["link.blocked", "appeal.resolved"]))]
     events: Option<Vec<String>>,
 }
 

@@ -39,6 +39,9 @@ pub enum Redirect {
 }
 
 impl Redirect {
+    pub const ALL: [Self; 4] =
+        [Self::MovedPermanently, Self::Found, Self::Temporary, Self::Permanent];
+
     pub fn is_permanent(self) -> bool {
         matches!(self, Self::MovedPermanently | Self::Permanent)
     }
@@ -54,7 +57,7 @@ impl TryFrom<u16> for Redirect {
     type Error = Invalid;
 
     fn try_from(status: u16) -> Result<Self, Invalid> {
-        [Self::MovedPermanently, Self::Found, Self::Temporary, Self::Permanent]
+        Self::ALL
             .into_iter()
             .find(|redirect| u16::from(*redirect) == status)
             .ok_or_else(|| Invalid::new("redirect", "must be 301, 302, 307 or 308"))

@@ -1,6 +1,7 @@
 //! What the HTTP functions share: problems, extractors, wire types and the visitor's pages.
 
 pub mod api;
+pub mod choices;
 pub mod edge;
 pub mod extract;
 pub mod link_input;

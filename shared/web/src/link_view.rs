@@ -1,6 +1,5 @@
 //! A link as its owner sees it.
 
-use crate::link_input::{Rule, Variant};
 use axum::{
     Json,
     http::header,
@@ -15,6 +14,8 @@ use shortfuse_core::{
 use shortfuse_service::Service;
 use utoipa::ToSchema;
 
+use crate::choices::RedirectStatus;
+use crate::link_input::{Rule, Variant};
 use crate::{wire::Time, wire_enum};
 
 wire_enum!(
@@ -32,6 +33,7 @@ pub struct LinkView {
     short_url: String,
     /// `null` once a deleted link has been purged.
     url: Option<String>,
+    #[schema(value_type = RedirectStatus)]
     redirect: u16,
     status: LinkStatus,
     expires_at: Option<Time>,
