@@ -1,18 +1,21 @@
 //! The API client that every command but `dev` goes through.
 
-use crate::output::Output;
-use crate::profiles::Profiles;
-use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
-use shortfuse_core::ids::{Code, DomainId, LinkKey};
-use std::{path::PathBuf, time::Duration};
+use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
+use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use reqwest::{Method, RequestBuilder, Response, Url, header};
 use serde_json::Value;
-use shortfuse_core::{access::Role, base62};
+use shortfuse_core::access::Role;
+use shortfuse_core::base62;
+use shortfuse_core::ids::{Code, DomainId, LinkKey};
 use shortfuse_service::SystemEntropy;
 
-use crate::{dev::Manifest, files};
+use crate::dev::Manifest;
+use crate::files;
+use crate::output::Output;
+use crate::profiles::Profiles;
 
 const ATTEMPTS: u32 = 4;
 

@@ -10,29 +10,25 @@ mod local;
 mod server;
 mod stream;
 
-pub use app::{App, Parts};
-pub use data::{Keys, Manifest};
-pub use server::serve;
-use shortfuse_service::Operator;
-
-use std::{
-    path::{Path, PathBuf},
-    sync::Arc,
-    time::Duration,
-};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
-use futures::{FutureExt, TryFutureExt};
-use shortfuse_redirect::Redirector;
-use shortfuse_reputation::feed::FeedSpec;
-use shortfuse_service::{OidcSettings, Settings, World};
-use tokio::net::TcpListener;
-use tracing::Level;
-
 use background::repeat;
 use data::DataDir;
 use direct::Direct;
 use embedded::Embedded;
+use futures::{FutureExt, TryFutureExt};
+use shortfuse_redirect::Redirector;
+use shortfuse_reputation::feed::FeedSpec;
+use shortfuse_service::{OidcSettings, Operator, Settings, World};
+use tokio::net::TcpListener;
+use tracing::Level;
+
+pub use app::{App, Parts};
+pub use data::{Keys, Manifest};
+pub use server::serve;
 
 const BLOCK_LIST: &str = "block-list";
 /// In bytes: some thousands of entries.

@@ -1,6 +1,7 @@
 //! Files that hold secrets or must survive a crash.
 
-use std::{fs, io, path::Path};
+use std::path::Path;
+use std::{fs, io};
 
 use anyhow::{Context, Result};
 use serde::de::DeserializeOwned;

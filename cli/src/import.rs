@@ -16,11 +16,11 @@ mod verify;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
+use plan::Plan;
 use shortfuse_core::access::Role;
 
 use crate::client::Connection;
 use crate::commands::pair;
-use plan::Plan;
 
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]

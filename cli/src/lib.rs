@@ -8,11 +8,9 @@ mod import;
 mod output;
 mod profiles;
 
-use clap::CommandFactory;
-use clap::{Parser, Subcommand};
-use commands::accounts::{Keys, Owners, Webhooks, Whose};
-
+use clap::{CommandFactory, Parser, Subcommand};
 use client::{ApiError, Connection};
+use commands::accounts::{Keys, Owners, Webhooks, Whose};
 
 /// A link shortener whose blocked links stop redirecting within a minute.
 #[derive(Parser)]

@@ -1,21 +1,23 @@
 //! Runs the binaries that `sam build` made under cargo-lambda's Runtime API.
 
-use std::{fs, process::Stdio, sync::Arc, time::Duration};
+use std::fs;
+use std::process::Stdio;
+use std::sync::Arc;
+use std::time::Duration;
 
-use aws_sdk_kinesis::{client::Waiters, types::ShardIteratorType};
+use aws_sdk_kinesis::client::Waiters;
+use aws_sdk_kinesis::types::ShardIteratorType;
 use axum::Router;
-use base64::{Engine, engine::general_purpose::STANDARD};
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use serde_json::{Value, json};
 use shortfuse_core::base62;
 use shortfuse_service::SystemEntropy;
 use shortfuse_store::Store;
-use shortfuse_tests::{
-    eventually,
-    process::{self, REGION, command},
-    repository,
-    template::{self, Routing},
-    transport::through_events,
-};
+use shortfuse_tests::process::{self, REGION, command};
+use shortfuse_tests::template::{self, Routing};
+use shortfuse_tests::transport::through_events;
+use shortfuse_tests::{eventually, repository};
 use tempfile::TempDir;
 use tokio::process::Child;
 

@@ -2,10 +2,11 @@
 
 mod functions;
 
-use serde_json::json;
-use shortfuse_tests::{Client, journey::Deployment, transport::sample_event};
-
 use functions::Functions;
+use serde_json::json;
+use shortfuse_tests::Client;
+use shortfuse_tests::journey::Deployment;
+use shortfuse_tests::transport::sample_event;
 
 #[tokio::test(flavor = "multi_thread")]
 async fn the_binaries_serve_the_journey() {

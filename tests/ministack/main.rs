@@ -5,8 +5,8 @@ mod stack;
 
 use axum::Router;
 use serde_json::{Value, json};
-use shortfuse_tests::{Client, eventually, journey::Deployment, serve, template};
-
+use shortfuse_tests::journey::Deployment;
+use shortfuse_tests::{Client, eventually, serve, template};
 use stack::Stack;
 
 #[tokio::test(flavor = "multi_thread")]

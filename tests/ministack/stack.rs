@@ -1,18 +1,15 @@
 //! A stack in MiniStack, driven as the manual tells an engineer to.
 
-use shortfuse_tests::Client;
-use shortfuse_tests::edge::Edge;
-use shortfuse_tests::journey::Deployment;
 use std::panic::AssertUnwindSafe;
 
 use axum::Router;
 use futures::FutureExt;
 use serde_json::Value;
-use shortfuse_tests::{
-    process::{self, command},
-    repository,
-    transport::over_http,
-};
+use shortfuse_tests::edge::Edge;
+use shortfuse_tests::journey::Deployment;
+use shortfuse_tests::process::{self, command};
+use shortfuse_tests::transport::over_http;
+use shortfuse_tests::{Client, repository};
 
 const PRINT_COMPLAINTS: &str = "
 logs = boto3.client('logs')

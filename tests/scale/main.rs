@@ -3,10 +3,8 @@
 use serde_json::{Value, json};
 use shortfuse_core::ids::{Code, LinkKey};
 use shortfuse_store::Table;
-use shortfuse_tests::{
-    TestApp,
-    traffic::{Traffic, plant_link},
-};
+use shortfuse_tests::TestApp;
+use shortfuse_tests::traffic::{Traffic, plant_link};
 
 #[tokio::test]
 async fn an_owner_of_100_000_links_is_suspended_in_one_transaction() {

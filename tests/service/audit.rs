@@ -1,7 +1,8 @@
 use serde_json::{Value, json};
 use shortfuse_core::digest::sha256_hex;
 use shortfuse_store::Table;
-use shortfuse_tests::{TestApp, faults::Fault};
+use shortfuse_tests::TestApp;
+use shortfuse_tests::faults::Fault;
 
 use crate::URL;
 

@@ -1,10 +1,10 @@
 //! What each operation asks of DynamoDB, held to the figures that the cost estimate rests on.
 
-use serde_json::{Value, json};
-use shortfuse_tests::faults::Fault;
-use shortfuse_tests::faults::Seen;
-use shortfuse_tests::{TestApp, repository};
 use std::time::Duration;
+
+use serde_json::{Value, json};
+use shortfuse_tests::faults::{Fault, Seen};
+use shortfuse_tests::{TestApp, repository};
 
 use crate::URL;
 

@@ -2,8 +2,10 @@
 
 use std::sync::{Arc, Mutex};
 
-use axum::{Router, http::StatusCode};
-use base64::{Engine, engine::general_purpose::STANDARD};
+use axum::Router;
+use axum::http::StatusCode;
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use serde_json::{Value, json};
 use shortfuse_redirect::{ClickSource, MOST_BUFFERED, Redirector};
 use shortfuse_store::KinesisStream;

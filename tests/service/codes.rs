@@ -1,15 +1,15 @@
-use shortfuse::dev::embedded;
-use shortfuse_store::Store;
-use std::{collections::HashSet, sync::Arc};
-
-use secrecy::SecretString;
-use shortfuse::dev::{App, Parts};
+use std::collections::HashSet;
+use std::sync::Arc;
 
 use futures::future::join_all;
+use secrecy::SecretString;
 use serde_json::json;
-use shortfuse_core::{cipher::CodeCipher, ids::Code};
-use shortfuse_store::Table;
-use shortfuse_tests::{TestApp, faults::Fault};
+use shortfuse::dev::{App, Parts, embedded};
+use shortfuse_core::cipher::CodeCipher;
+use shortfuse_core::ids::Code;
+use shortfuse_store::{Store, Table};
+use shortfuse_tests::TestApp;
+use shortfuse_tests::faults::Fault;
 
 use crate::URL;
 

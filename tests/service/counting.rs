@@ -4,15 +4,14 @@ use std::io::Read;
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
-use shortfuse_clicks::{batch::StreamRecord, record::Served};
+use shortfuse_clicks::batch::StreamRecord;
+use shortfuse_clicks::record::Served;
 use shortfuse_runtime::http;
 use shortfuse_store::{Objects, Table};
-use shortfuse_tests::{
-    TestApp,
-    faults::Fault,
-    traffic::{Traffic, click, plant_link},
-    transport::sample_event,
-};
+use shortfuse_tests::TestApp;
+use shortfuse_tests::faults::Fault;
+use shortfuse_tests::traffic::{Traffic, click, plant_link};
+use shortfuse_tests::transport::sample_event;
 
 pub async fn showing_all() -> TestApp {
     TestApp::with(|settings| settings.min_bucket = 0).await

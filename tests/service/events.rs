@@ -3,7 +3,8 @@
 use axum::Router;
 use serde_json::{Value, json};
 use shortfuse_runtime::http;
-use shortfuse_tests::{TestApp, repository, transport::sample_event};
+use shortfuse_tests::transport::sample_event;
+use shortfuse_tests::{TestApp, repository};
 
 async fn answer(router: &Router, event: Value) -> Value {
     json!(http::answer(router, serde_json::from_value(event).unwrap()).await.unwrap())

@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use serde_json::json;
-use shortfuse_tests::{Client, TestApp, faults::Fault, process};
+use shortfuse_tests::faults::Fault;
+use shortfuse_tests::{Client, TestApp, process};
 
 use crate::URL;
 

@@ -1,9 +1,11 @@
 use std::sync::{Arc, Mutex};
 
-use axum::{Router, http::StatusCode};
+use axum::Router;
+use axum::http::StatusCode;
 use serde_json::json;
 use shortfuse::dev::{App, Parts};
-use shortfuse_tests::{TestApp, faults::Fault, serve};
+use shortfuse_tests::faults::Fault;
+use shortfuse_tests::{TestApp, serve};
 
 use crate::URL;
 

@@ -2,17 +2,17 @@
 
 use std::sync::{Arc, Mutex};
 
-use axum::{
-    Router,
-    extract::{Query, State},
-    http::{HeaderMap, StatusCode},
-    response::{IntoResponse, Response},
-    routing::get,
-};
-use base64::{Engine, engine::general_purpose::STANDARD};
+use axum::Router;
+use axum::extract::{Query, State};
+use axum::http::{HeaderMap, StatusCode};
+use axum::response::{IntoResponse, Response};
+use axum::routing::get;
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use secrecy::SecretString;
 use serde_json::{Value, json};
-use shortfuse_core::{digest::sha256, limits::RateLimits};
+use shortfuse_core::digest::sha256;
+use shortfuse_core::limits::RateLimits;
 use shortfuse_reputation::{GoogleApi, SafeBrowsing, WebRisk};
 use shortfuse_tests::{TestApp, serve};
 

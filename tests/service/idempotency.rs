@@ -1,7 +1,8 @@
 use axum::http::Method;
 use futures::future::join_all;
 use serde_json::{Value, json};
-use shortfuse_tests::{Client, Reply, TestApp, faults::Fault};
+use shortfuse_tests::faults::Fault;
+use shortfuse_tests::{Client, Reply, TestApp};
 
 use crate::URL;
 

@@ -1,7 +1,8 @@
 //! What redirects while parts of the store are down.
 
 use serde_json::json;
-use shortfuse_tests::{TestApp, faults::Fault};
+use shortfuse_tests::TestApp;
+use shortfuse_tests::faults::Fault;
 
 use crate::URL;
 

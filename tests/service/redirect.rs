@@ -1,8 +1,11 @@
-use axum::{Router, extract::Request, http::Method};
+use axum::Router;
+use axum::extract::Request;
+use axum::http::Method;
 use futures::future::join_all;
 use serde_json::json;
 use shortfuse_core::visit::PROBE_PATH;
-use shortfuse_tests::{Client, TestApp, faults::Fault};
+use shortfuse_tests::faults::Fault;
+use shortfuse_tests::{Client, TestApp};
 use shortfuse_web::edge::SECRET_HEADER;
 
 use crate::URL;

@@ -1,16 +1,14 @@
 //! Rescans, expiry and purges, on a clock that the tests move.
 
-use std::{
-    sync::{
-        Arc,
-        atomic::{AtomicUsize, Ordering::Relaxed},
-    },
-    time::Duration,
-};
+use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
 
 use jiff::Timestamp;
 use serde_json::json;
-use shortfuse_core::{decision::Evidence, destination::Destination};
+use shortfuse_core::decision::Evidence;
+use shortfuse_core::destination::Destination;
 use shortfuse_reputation::{Source, SourceError};
 use shortfuse_service::Settings;
 use shortfuse_tests::TestApp;

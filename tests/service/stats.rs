@@ -4,16 +4,12 @@ use jiff::SignedDuration;
 use serde_json::{Value, json};
 use shortfuse_clicks::record::Served;
 use shortfuse_store::Table;
-use shortfuse_tests::{
-    TestApp,
-    faults::Fault,
-    traffic::{click, plant_link},
-};
+use shortfuse_tests::TestApp;
+use shortfuse_tests::faults::Fault;
+use shortfuse_tests::traffic::{click, plant_link};
 
-use crate::{
-    URL,
-    counting::{deliver, showing_all, time},
-};
+use crate::URL;
+use crate::counting::{deliver, showing_all, time};
 
 fn column(rows: &Value, name: &str) -> Value {
     rows.as_array().unwrap().iter().map(|row| row[name].clone()).collect()

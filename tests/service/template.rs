@@ -1,17 +1,16 @@
 //! The templates, held to the code.
 
-use shortfuse_web::edge;
 use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
-use shortfuse_clicks::{batch, record::VisitorKey};
-
-use shortfuse_core::{budget, destination, limits::RateLimits};
+use shortfuse_clicks::batch;
+use shortfuse_clicks::record::VisitorKey;
+use shortfuse_core::limits::RateLimits;
+use shortfuse_core::{budget, destination};
 use shortfuse_store::Table;
-use shortfuse_tests::{
-    TestApp, repository,
-    template::{Routing, load, resources},
-};
+use shortfuse_tests::template::{Routing, load, resources};
+use shortfuse_tests::{TestApp, repository};
+use shortfuse_web::edge;
 
 fn key_schema(partition: &str, sort: &str) -> Value {
     json!([{ "AttributeName": partition, "KeyType": "HASH" }, { "AttributeName": sort, "KeyType": "RANGE" }])

@@ -1,9 +1,10 @@
 //! Decisions about a URL, a prefix, a host or an owner.
 
 use serde_json::{Value, json};
-
 use shortfuse_store::Table;
-use shortfuse_tests::{Client, TestApp, faults::Fault, traffic::plant_link};
+use shortfuse_tests::faults::Fault;
+use shortfuse_tests::traffic::plant_link;
+use shortfuse_tests::{Client, TestApp};
 
 use crate::URL;
 

@@ -1,20 +1,20 @@
-use std::{
-    sync::{Arc, Mutex},
-    time::Duration,
-};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use dynoxide::Database;
 use jiff::{SignedDuration, Timestamp};
 use secrecy::SecretString;
 use serde_json::{Value, json};
 use shortfuse::dev::{App, Keys, Parts, embedded};
-use shortfuse_core::{audit::Body, world::Clock};
+use shortfuse_core::audit::Body;
+use shortfuse_core::world::Clock;
 use shortfuse_reputation::feed::FeedSpec;
 use shortfuse_service::{Settings, SystemEntropy, World};
 use shortfuse_store::{FeedStatus, Store, Table};
 use tempfile::TempDir;
 
-use crate::{Client, faults::Faults};
+use crate::Client;
+use crate::faults::Faults;
 
 pub struct TestClock(Mutex<Timestamp>);
 

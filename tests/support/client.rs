@@ -1,10 +1,9 @@
 use std::net::IpAddr;
 
-use axum::{
-    Router,
-    body::Body,
-    http::{HeaderMap, Method, Request, request::Builder},
-};
+use axum::Router;
+use axum::body::Body;
+use axum::http::request::Builder;
+use axum::http::{HeaderMap, Method, Request};
 use futures::future::BoxFuture;
 use serde_json::{Value, json};
 use shortfuse_core::network::Network;

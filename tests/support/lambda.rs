@@ -1,20 +1,19 @@
 //! One Lambda environment: a function's real binary, behind the Runtime and Extensions APIs.
 
-use std::{path::Path, process::Stdio, sync::Arc};
+use std::path::Path;
+use std::process::Stdio;
+use std::sync::Arc;
 
-use axum::{
-    Router,
-    body::Bytes,
-    extract::State,
-    routing::{get, post},
-};
+use axum::Router;
+use axum::body::Bytes;
+use axum::extract::State;
+use axum::routing::{get, post};
 use serde_json::{Value, json};
-use tokio::{
-    process::Child,
-    sync::{Mutex, OwnedMutexGuard, Semaphore, mpsc},
-};
+use tokio::process::Child;
+use tokio::sync::{Mutex, OwnedMutexGuard, Semaphore, mpsc};
 
-use crate::{process, serve, transport::through_events};
+use crate::transport::through_events;
+use crate::{process, serve};
 
 struct Api {
     events: Mutex<mpsc::Receiver<String>>,

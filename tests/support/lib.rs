@@ -13,10 +13,10 @@ pub mod template;
 pub mod traffic;
 pub mod transport;
 
+use std::path::{Path, PathBuf};
+
 pub use app::{TestApp, TestClock};
 pub use client::{BROWSER, Call, Client, Reply};
-
-use std::path::{Path, PathBuf};
 
 /// A path in the repository.
 pub fn repository(path: &str) -> PathBuf {

@@ -3,18 +3,19 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use jiff::Timestamp;
-use rand::{RngExt, SeedableRng, rngs::StdRng};
+use rand::rngs::StdRng;
+use rand::{RngExt, SeedableRng};
 use serde_json::{Value, json};
-use shortfuse_clicks::{batch::StreamRecord, record::Served};
-use shortfuse_core::{
-    cipher::Slot,
-    destination::Destination,
-    ids::{Code, LinkKey, OwnerId},
-    link::{Link, Options},
-    network::Network,
-};
+use shortfuse_clicks::batch::StreamRecord;
+use shortfuse_clicks::record::Served;
+use shortfuse_core::cipher::Slot;
+use shortfuse_core::destination::Destination;
+use shortfuse_core::ids::{Code, LinkKey, OwnerId};
+use shortfuse_core::link::{Link, Options};
+use shortfuse_core::network::Network;
 
-use crate::{BROWSER, TestApp, faults::Fault};
+use crate::faults::Fault;
+use crate::{BROWSER, TestApp};
 
 const HOURS: i64 = 30;
 const COUNTRIES: [&str; 4] = ["DE", "GR", "IN", "US"];

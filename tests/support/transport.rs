@@ -1,7 +1,11 @@
 //! Routers that pass requests on to something outside this process.
 
-use axum::{Router, body::Body, extract::Request, response::Response};
-use base64::{Engine, engine::general_purpose::STANDARD};
+use axum::Router;
+use axum::body::Body;
+use axum::extract::Request;
+use axum::response::Response;
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use percent_encoding::percent_decode_str;
 use serde_json::{Value, json};
 

@@ -5,10 +5,9 @@ mod rig;
 
 use std::time::{Duration, Instant};
 
+use rig::{Rig, Traffic};
 use shortfuse_tests::{process, serve};
 use tokio::time::sleep;
-
-use rig::{Rig, Traffic};
 
 const URL: &str = "https://kit.example/login";
 

@@ -1,21 +1,17 @@
 //! nginx as the shared cache, two real redirect processes behind it, and a store that can be cut off.
 
-use std::{
-    sync::{Arc, Mutex},
-    time::{Duration, Instant},
-};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
-use axum::{
-    Router,
-    http::{HeaderMap, StatusCode},
-};
+use axum::Router;
+use axum::http::{HeaderMap, StatusCode};
 use shortfuse::dev::embedded;
 use shortfuse_service::World;
-use shortfuse_tests::{
-    Client, TestApp, eventually, lambda::Environment, process, repository, serve,
-    transport::over_http,
-};
-use tokio::{process::Child, task::JoinHandle};
+use shortfuse_tests::lambda::Environment;
+use shortfuse_tests::transport::over_http;
+use shortfuse_tests::{Client, TestApp, eventually, process, repository, serve};
+use tokio::process::Child;
+use tokio::task::JoinHandle;
 
 pub struct Rig {
     /// Serves the API, on the real clock.

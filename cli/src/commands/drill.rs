@@ -6,7 +6,8 @@ use anyhow::{Context, Result, bail, ensure};
 use jiff::Timestamp;
 use reqwest::Method;
 use serde_json::{Value, json};
-use shortfuse_core::{access::Role, budget::TAKEDOWN_SECONDS};
+use shortfuse_core::access::Role;
+use shortfuse_core::budget::TAKEDOWN_SECONDS;
 
 use crate::client::{Client, Connection, http_client, send, with_retries};
 

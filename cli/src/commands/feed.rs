@@ -1,4 +1,5 @@
-use std::{io::Write, path::PathBuf};
+use std::io::Write;
+use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use shortfuse_reputation::feed::{self, FeedSpec, Threat};

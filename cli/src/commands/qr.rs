@@ -1,7 +1,8 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
-use qrcode::render::{svg, unicode::Dense1x2};
+use qrcode::render::svg;
+use qrcode::render::unicode::Dense1x2;
 use qrcode::{Color, QrCode};
 use shortfuse_core::access::Role;
 

@@ -1,4 +1,3 @@
-use crate::client::LinkName;
 use std::fmt::Write;
 
 use anyhow::Result;
@@ -6,7 +5,7 @@ use reqwest::Method;
 use serde_json::Value;
 use shortfuse_core::access::Role;
 
-use crate::client::{Connection, with_retries};
+use crate::client::{Connection, LinkName, with_retries};
 
 const BAR_WIDTH: u64 = 40;
 const SHARES_SHOWN: usize = 8;

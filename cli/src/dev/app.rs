@@ -1,26 +1,23 @@
 //! The functions' own routers and handlers, mounted side by side.
 
-use shortfuse_console::Console;
-use std::{path::PathBuf, sync::Arc};
+use std::path::PathBuf;
+use std::sync::Arc;
 
 use axum::Router;
 use shortfuse_aggregate::Aggregator;
+use shortfuse_console::Console;
 use shortfuse_outbox::Outbox;
 use shortfuse_redirect::{ClickSource, Redirector};
-use shortfuse_reputation::{
-    Source,
-    feed::{FeedSpec, Feeds},
-};
+use shortfuse_reputation::Source;
+use shortfuse_reputation::feed::{FeedSpec, Feeds};
 use shortfuse_service::{Codes, Service, Settings, Worker, World};
 use shortfuse_store::{Secret, Store};
 use shortfuse_web::api::{self, Routes};
 
-use super::{
-    background::Background,
-    embedded::Embedded,
-    local::{LocalMailer, LocalObjects, LocalQueue},
-    stream::LocalStream,
-};
+use super::background::Background;
+use super::embedded::Embedded;
+use super::local::{LocalMailer, LocalObjects, LocalQueue};
+use super::stream::LocalStream;
 
 /// What the functions stand on.
 #[derive(Clone)]

@@ -1,10 +1,8 @@
 //! Does for the background functions what Lambda's event sources and the Scheduler do on AWS.
 
-use std::{
-    path::PathBuf,
-    sync::Arc,
-    time::{Duration, SystemTime},
-};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use serde_json::{Value, json};
@@ -14,7 +12,9 @@ use shortfuse_runtime::batch::{Batch, Failures, SqsMessage};
 use shortfuse_service::Worker;
 use shortfuse_store::Table;
 
-use super::{embedded::Embedded, local::LocalQueue, stream::LocalStream};
+use super::embedded::Embedded;
+use super::local::LocalQueue;
+use super::stream::LocalStream;
 use crate::files;
 
 /// Each holds at most 500 clicks.

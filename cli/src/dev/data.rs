@@ -1,16 +1,18 @@
 //! The data folder of `shortfuse dev`.
 
-use dynoxide::storage::Storage;
-use std::{
-    fs::{self, File, TryLockError},
-    path::{Path, PathBuf},
-};
+use std::fs::{self, File, TryLockError};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use dynoxide::Database;
+use dynoxide::storage::Storage;
 use secrecy::SecretString;
 use serde::{Deserialize, Serialize};
-use shortfuse_core::{access::Role, account::Plan, audit::Actor, base62, ids::OwnerId};
+use shortfuse_core::access::Role;
+use shortfuse_core::account::Plan;
+use shortfuse_core::audit::Actor;
+use shortfuse_core::base62;
+use shortfuse_core::ids::OwnerId;
 use shortfuse_service::{NewKey, NewOwner, OwnerPatch, Service, SystemEntropy};
 
 use crate::files::{read_json, write_private};

@@ -1,10 +1,8 @@
 //! The queue, object store and mailer of `shortfuse dev`: folders of files.
 
-use std::{
-    fs, io,
-    path::{Path, PathBuf},
-    sync::atomic::{AtomicU64, Ordering},
-};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::{fs, io};
 
 use async_trait::async_trait;
 use shortfuse_core::base62;

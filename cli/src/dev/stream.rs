@@ -1,14 +1,13 @@
 //! The click stream of `shortfuse dev`: a file for each put, removed once it is counted.
 
-use std::{
-    fs, io,
-    path::PathBuf,
-    sync::{Mutex, PoisonError},
-};
+use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
+use std::{fs, io};
 
 use async_trait::async_trait;
 use shortfuse_clicks::batch::StreamRecord;
-use shortfuse_core::{base62, world::Entropy};
+use shortfuse_core::base62;
+use shortfuse_core::world::Entropy;
 use shortfuse_store::{ClickStream, Result};
 
 use super::local::{file_error, names};

@@ -3,18 +3,18 @@
 mod rebuild;
 mod tally;
 
-use std::{collections::HashMap, sync::Arc};
+use std::collections::HashMap;
+use std::sync::Arc;
 
 use futures::{StreamExt, stream};
 use serde::Deserialize;
 use serde_json::{Value, json};
-use shortfuse_clicks::{
-    Click, archive,
-    batch::{self, StreamRecord},
-    record::VisitorKey,
-    rows::{self, HourRow, RowKey},
-};
-use shortfuse_runtime::{Error, batch::Failures};
+use shortfuse_clicks::batch::{self, StreamRecord};
+use shortfuse_clicks::record::VisitorKey;
+use shortfuse_clicks::rows::{self, HourRow, RowKey};
+use shortfuse_clicks::{Click, archive};
+use shortfuse_runtime::Error;
+use shortfuse_runtime::batch::Failures;
 use shortfuse_service::World;
 use shortfuse_store::{Objects, Secret, Store};
 use tokio::sync::OnceCell;

@@ -3,9 +3,8 @@
 use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
-use shortfuse_core::Invalid;
 use shortfuse_core::link::{Link, Options, Redirect};
-use shortfuse_core::routing;
+use shortfuse_core::{Invalid, routing};
 use shortfuse_service::{Result, Service};
 use shortfuse_web::link_input::{Rule, Variant, parse_rules, parse_variants};
 

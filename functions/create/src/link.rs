@@ -1,32 +1,23 @@
-use shortfuse_core::ids::{DomainId, LinkKey};
-use shortfuse_core::password::HashedPassword;
-use shortfuse_service::links::Imported;
-use shortfuse_web::link_input::{Rule, Variant, parse_rules, parse_variants};
 use std::sync::Arc;
 
-use axum::{
-    Extension,
-    extract::State,
-    http::{HeaderMap, StatusCode, header},
-    response::{AppendHeaders, IntoResponse},
-};
+use axum::Extension;
+use axum::extract::State;
+use axum::http::{HeaderMap, StatusCode, header};
+use axum::response::{AppendHeaders, IntoResponse};
 use serde::Deserialize;
 use serde_json::Value;
-use shortfuse_core::{
-    digest::sha256_hex,
-    link::{Options, Redirect},
-};
-use shortfuse_service::{
-    Codes, Service,
-    links::{Idempotency, NewLink},
-};
+use shortfuse_core::digest::sha256_hex;
+use shortfuse_core::ids::{DomainId, LinkKey};
+use shortfuse_core::link::{Options, Redirect};
+use shortfuse_core::password::HashedPassword;
+use shortfuse_service::links::{Idempotency, Imported, NewLink};
+use shortfuse_service::{Codes, Service};
 use shortfuse_web::choices::RedirectStatus;
-use shortfuse_web::{
-    Kind, Problem, Result,
-    extract::{Auth, Body, Client, from_object},
-    link_view::LinkView,
-    wire::Time,
-};
+use shortfuse_web::extract::{Auth, Body, Client, from_object};
+use shortfuse_web::link_input::{Rule, Variant, parse_rules, parse_variants};
+use shortfuse_web::link_view::LinkView;
+use shortfuse_web::wire::Time;
+use shortfuse_web::{Kind, Problem, Result};
 use utoipa::ToSchema;
 
 #[derive(Deserialize, ToSchema)]

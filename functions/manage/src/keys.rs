@@ -1,15 +1,15 @@
 use std::sync::Arc;
 
-use axum::{Json, extract::State, http::StatusCode};
+use axum::Json;
+use axum::extract::State;
+use axum::http::StatusCode;
 use serde::{Deserialize, Serialize};
 use shortfuse_core::account::ApiKey;
 use shortfuse_service::{IssuedKey, NewKey, Service};
-use shortfuse_web::{
-    Result,
-    choices::KeyScope,
-    extract::{Auth, Body, Query, Route},
-    wire::{List, Paging, Time},
-};
+use shortfuse_web::Result;
+use shortfuse_web::choices::KeyScope;
+use shortfuse_web::extract::{Auth, Body, Query, Route};
+use shortfuse_web::wire::{List, Paging, Time};
 use utoipa::ToSchema;
 
 use crate::owners::Role;

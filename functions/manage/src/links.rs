@@ -1,30 +1,23 @@
-use shortfuse_core::access::Scope;
-use shortfuse_service::links::Filter;
-use shortfuse_web::choices::RedirectStatus;
-use shortfuse_web::link_input::{Rule, Variant, parse_rules, parse_variants};
-use shortfuse_web::link_view::LinkStatus;
 use std::sync::Arc;
 
-use axum::{
-    Json,
-    extract::{FromRequestParts, State},
-    http::{StatusCode, header, request::Parts},
-};
+use axum::Json;
+use axum::extract::{FromRequestParts, State};
+use axum::http::request::Parts;
+use axum::http::{StatusCode, header};
 use serde::Deserialize;
-use shortfuse_core::{
-    access::Caller,
-    edit::{Edit, Patch},
-    ids::LinkKey,
-    link::Redirect,
-    network::Network,
-};
+use shortfuse_core::access::{Caller, Scope};
+use shortfuse_core::edit::{Edit, Patch};
+use shortfuse_core::ids::LinkKey;
+use shortfuse_core::link::Redirect;
+use shortfuse_core::network::Network;
 use shortfuse_service::Service;
-use shortfuse_web::{
-    Problem, Result,
-    extract::{Auth, Body, Client, NamedLink, Query},
-    link_view::LinkView,
-    wire::{List, OnDomain, Paging, Time, present},
-};
+use shortfuse_service::links::Filter;
+use shortfuse_web::choices::RedirectStatus;
+use shortfuse_web::extract::{Auth, Body, Client, NamedLink, Query};
+use shortfuse_web::link_input::{Rule, Variant, parse_rules, parse_variants};
+use shortfuse_web::link_view::{LinkStatus, LinkView};
+use shortfuse_web::wire::{List, OnDomain, Paging, Time, present};
+use shortfuse_web::{Problem, Result};
 use utoipa::{IntoParams, ToSchema};
 
 #[derive(Deserialize, IntoParams)]

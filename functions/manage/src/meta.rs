@@ -1,9 +1,12 @@
+use std::sync::Arc;
+
+use axum::Json;
 use axum::extract::State;
-use axum::{Json, http::header, response::IntoResponse};
+use axum::http::header;
+use axum::response::IntoResponse;
 use serde_json::json;
 use shortfuse_service::Service;
 use shortfuse_web::api::OPENAPI;
-use std::sync::Arc;
 
 /// This document
 #[utoipa::path(get, path = "/openapi.json", tag = "service", security(()), responses((status = 200, description = "OpenAPI 3.1", body = Object)))]

@@ -1,19 +1,16 @@
 use std::sync::Arc;
 
-use axum::{Json, extract::State, http::StatusCode};
+use axum::Json;
+use axum::extract::State;
+use axum::http::StatusCode;
 use serde::{Deserialize, Serialize};
-use shortfuse_core::{
-    access,
-    account::{self, Owner},
-};
+use shortfuse_core::access;
+use shortfuse_core::account::{self, Owner};
 use shortfuse_service::{NewOwner, OwnerPatch, Service};
-use shortfuse_web::{
-    Result,
-    extract::{Auth, Body, Query, Route},
-    link_view::Ruling,
-    wire::{List, Paging, Time, present},
-    wire_enum,
-};
+use shortfuse_web::extract::{Auth, Body, Query, Route};
+use shortfuse_web::link_view::Ruling;
+use shortfuse_web::wire::{List, Paging, Time, present};
+use shortfuse_web::{Result, wire_enum};
 use utoipa::ToSchema;
 
 wire_enum!(Plan = account::Plan { Free, Paid });

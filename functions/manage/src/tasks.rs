@@ -2,12 +2,15 @@
 
 use serde::Deserialize;
 use serde_json::{Value, json};
-use shortfuse_core::{access::Role, audit::Actor, ids::OwnerId};
+use shortfuse_core::access::Role;
+use shortfuse_core::audit::Actor;
+use shortfuse_core::ids::OwnerId;
 use shortfuse_runtime::Error;
 use shortfuse_service::{NewKey, OwnerPatch, Service};
 use shortfuse_web::wire::Time;
 
-use crate::{keys::IssuedKeyView, owners::OwnerView};
+use crate::keys::IssuedKeyView;
+use crate::owners::OwnerView;
 
 #[derive(Deserialize)]
 #[serde(tag = "task", rename_all = "kebab-case", deny_unknown_fields)]

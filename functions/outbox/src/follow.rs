@@ -2,12 +2,10 @@
 
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use shortfuse_core::{
-    audit::{Place, Record},
-    decision::Target,
-    ids::{DecisionId, LinkKey},
-    jobs::{Job, News, Notice},
-};
+use shortfuse_core::audit::{Place, Record};
+use shortfuse_core::decision::Target;
+use shortfuse_core::ids::{DecisionId, LinkKey};
+use shortfuse_core::jobs::{Job, News, Notice};
 use shortfuse_service::safety::{archive_key, archived_form};
 use shortfuse_store::{Result, StoreError};
 

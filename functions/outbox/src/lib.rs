@@ -6,16 +6,14 @@ mod deliver;
 mod follow;
 mod notice;
 
-use shortfuse_core::webhook::Delivery;
 use std::sync::Arc;
 
 use serde::Deserialize;
 use serde_json::Value;
 use shortfuse_core::audit::Place;
-use shortfuse_runtime::{
-    Error,
-    batch::{Batch, Failures, SqsMessage, each_message},
-};
+use shortfuse_core::webhook::Delivery;
+use shortfuse_runtime::Error;
+use shortfuse_runtime::batch::{Batch, Failures, SqsMessage, each_message};
 use shortfuse_service::{Settings, World};
 use shortfuse_store::{Mailer, Objects, Queue, Store, audit_place};
 

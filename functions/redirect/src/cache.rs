@@ -1,22 +1,24 @@
 //! Links and misses, each with the time at which its read began.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use axum::http::HeaderValue;
 use jiff::SignedDuration;
-use quick_cache::{Weighter, sync::Cache};
-use shortfuse_core::{
-    budget::{FRESH_FOR, STALE_FOR},
-    ids::LinkKey,
-    link::LinkState,
-    world::Moment,
-};
+use quick_cache::Weighter;
+use quick_cache::sync::Cache;
+use shortfuse_core::budget::{FRESH_FOR, STALE_FOR};
+use shortfuse_core::ids::LinkKey;
+use shortfuse_core::link::LinkState;
+use shortfuse_core::world::Moment;
 use shortfuse_store::{Result, StoreError};
 use tokio::time::MissedTickBehavior;
 
-use crate::{Redirector, errands::Waiting, flight::Flights};
+use crate::Redirector;
+use crate::errands::Waiting;
+use crate::flight::Flights;
 
 const CAPACITY_BYTES: u64 = 32 << 20;
 const TYPICAL_ENTRY_BYTES: u64 = 1024;

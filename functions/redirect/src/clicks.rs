@@ -1,18 +1,14 @@
 //! Records redirects, when this function is the source of clicks. A visit only adds a line to a
 //! buffer; the stream is called after the response.
 
-use std::{
-    collections::VecDeque,
-    sync::{
-        Arc, Mutex, MutexGuard, PoisonError,
-        atomic::{AtomicI64, Ordering::Relaxed},
-    },
-};
+use std::collections::VecDeque;
+use std::sync::atomic::AtomicI64;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use axum::{
-    http::{HeaderName, HeaderValue, header, request::Parts},
-    response::Response,
-};
+use axum::http::request::Parts;
+use axum::http::{HeaderName, HeaderValue, header};
+use axum::response::Response;
 use shortfuse_clicks::record::{Served, TAG_HEADER};
 use shortfuse_store::{ClickStream, MOST_RECORDS_PER_PUT};
 

@@ -1,15 +1,16 @@
 //! The deny-set and the domains, trusted for as long as a link is.
 
-use shortfuse_core::domain::Domains;
-use shortfuse_core::world::Moment;
-use shortfuse_store::StoreError;
 use std::sync::{Arc, PoisonError, RwLock};
 
-use shortfuse_core::{budget::FRESH_FOR, deny::DenySet};
+use shortfuse_core::budget::FRESH_FOR;
+use shortfuse_core::deny::DenySet;
+use shortfuse_core::domain::Domains;
+use shortfuse_core::world::Moment;
 use shortfuse_service::DenyReader;
-use shortfuse_store::Result;
+use shortfuse_store::{Result, StoreError};
 
-use crate::{Redirector, flight::Flights};
+use crate::Redirector;
+use crate::flight::Flights;
 
 #[derive(Clone)]
 pub struct Denied {

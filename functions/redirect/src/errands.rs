@@ -2,7 +2,8 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use futures::{future::join_all, join};
+use futures::future::join_all;
+use futures::join;
 use shortfuse_core::link::Link;
 use shortfuse_store::Clicked;
 

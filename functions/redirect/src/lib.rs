@@ -15,13 +15,13 @@ mod render;
 mod routes;
 mod visit;
 
-pub use clicks::{ClickSource, MOST_BUFFERED};
-
 use std::sync::Arc;
 
 use axum::Router;
 use shortfuse_service::{Settings, World};
 use shortfuse_store::{Clicked, Store};
+
+pub use clicks::{ClickSource, MOST_BUFFERED};
 
 pub struct Redirector {
     store: Store,

@@ -2,16 +2,17 @@
 //!
 //! Misses are counted here and added to the shared count in tens, so a stray 404 costs no write.
 
-use std::sync::{
-    Arc,
-    atomic::{AtomicU64, Ordering::Relaxed},
-};
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
 use futures::future::join_all;
 use quick_cache::sync::Cache;
-use shortfuse_core::{limits::Quota, network::Network};
+use shortfuse_core::limits::Quota;
+use shortfuse_core::network::Network;
 
-use crate::{Redirector, errands::Waiting};
+use crate::Redirector;
+use crate::errands::Waiting;
 
 const SHARED_EVERY: u64 = 10;
 const WINDOW_SECONDS: i64 = 60;

@@ -1,25 +1,20 @@
 //! Outcomes as responses.
 
-use crate::visit::Visit;
-use axum::http::Method;
-use axum::{
-    http::{HeaderValue, StatusCode, header},
-    response::{IntoResponse, Response},
-};
-use shortfuse_core::budget::LONGEST_EDGE_SECONDS;
+use std::sync::LazyLock;
+
+use axum::http::{HeaderValue, Method, StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use shortfuse_core::budget::{Budget, LONGEST_EDGE_SECONDS, PAGE_SECONDS};
+use shortfuse_core::destination::Destination;
+use shortfuse_core::digest::fingerprint;
 use shortfuse_core::ids::LinkKey;
-use shortfuse_core::{
-    budget::{Budget, PAGE_SECONDS},
-    destination::Destination,
-    digest::fingerprint,
-    link::{LinkState, Status},
-    visit::{Caution, Outcome},
-};
+use shortfuse_core::link::{LinkState, Status};
+use shortfuse_core::visit::{Caution, Outcome};
 use shortfuse_service::{Operator, Settings};
 use shortfuse_store::StoreError;
-use shortfuse_web::page::PasswordForm;
-use shortfuse_web::page::{Onward, Page, Tone};
-use std::sync::LazyLock;
+use shortfuse_web::page::{Onward, Page, PasswordForm, Tone};
+
+use crate::visit::Visit;
 
 pub fn outcome(state: &LinkState, outcome: &Outcome, visit: &Visit) -> Response {
     let options = &state.link.options;

@@ -1,10 +1,8 @@
 //! Sweeps for due work when the Scheduler says so, and does the jobs that SQS delivers.
 
 use serde::Deserialize;
-use shortfuse_runtime::{
-    Error,
-    batch::{Batch, Failures, SqsMessage, each_message},
-};
+use shortfuse_runtime::Error;
+use shortfuse_runtime::batch::{Batch, Failures, SqsMessage, each_message};
 use shortfuse_service::Worker;
 
 mod probe;

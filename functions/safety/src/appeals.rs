@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
-use axum::{Json, extract::State, http::StatusCode};
+use axum::Json;
+use axum::extract::State;
+use axum::http::StatusCode;
 use serde::{Deserialize, Serialize};
 use shortfuse_core::review::Review;
 use shortfuse_service::Service;
-use shortfuse_web::{
-    Result,
-    extract::{Auth, Body, Client, NamedLink},
-    wire::{List, OnDomain, Time},
-};
+use shortfuse_web::Result;
+use shortfuse_web::extract::{Auth, Body, Client, NamedLink};
+use shortfuse_web::wire::{List, OnDomain, Time};
 use utoipa::ToSchema;
 
 use crate::reviews::Outcome;

@@ -1,15 +1,14 @@
 use std::sync::Arc;
 
-use axum::{Extension, Json, extract::State};
+use axum::extract::State;
+use axum::{Extension, Json};
 use serde::{Deserialize, Serialize};
 use shortfuse_core::audit::Record;
 use shortfuse_service::Service;
 use shortfuse_store::Objects;
-use shortfuse_web::{
-    Result,
-    extract::{Auth, Query, Route},
-    wire::{List, Time},
-};
+use shortfuse_web::Result;
+use shortfuse_web::extract::{Auth, Query, Route};
+use shortfuse_web::wire::{List, Time};
 use utoipa::{IntoParams, ToSchema};
 
 #[derive(Serialize, ToSchema)]

@@ -1,22 +1,22 @@
 use std::sync::Arc;
 
-use axum::{Json, extract::State};
+use axum::Json;
+use axum::extract::State;
 use serde::Serialize;
-use shortfuse_core::{reputation::Verdict, review::Queue};
-use shortfuse_service::{Service, safety::OwnerRecord, stats::Live};
-use shortfuse_web::{
-    Result,
-    extract::{Auth, NamedLink},
-    link_view::{LinkView, Ruling},
-    wire::{OnDomain, Time},
-};
+use shortfuse_core::reputation::Verdict;
+use shortfuse_core::review::Queue;
+use shortfuse_service::Service;
+use shortfuse_service::safety::OwnerRecord;
+use shortfuse_service::stats::Live;
+use shortfuse_web::Result;
+use shortfuse_web::extract::{Auth, NamedLink};
+use shortfuse_web::link_view::{LinkView, Ruling};
+use shortfuse_web::wire::{OnDomain, Time};
 use utoipa::ToSchema;
 
-use crate::{
-    audit::AuditRecord,
-    decisions::{EvidenceView, Receipt},
-    reviews::ReviewView,
-};
+use crate::audit::AuditRecord;
+use crate::decisions::{EvidenceView, Receipt};
+use crate::reviews::ReviewView;
 
 #[derive(Serialize, ToSchema)]
 pub struct Case {

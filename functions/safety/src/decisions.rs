@@ -1,28 +1,18 @@
 use std::sync::Arc;
 
-use axum::{
-    Json,
-    extract::State,
-    http::StatusCode,
-    response::{IntoResponse, Response},
-};
+use axum::Json;
+use axum::extract::State;
+use axum::http::StatusCode;
+use axum::response::{IntoResponse, Response};
 use serde::{Deserialize, Serialize};
-use shortfuse_core::{
-    decision::{Action, Evidence, Target},
-    pattern::{Pattern, Reach},
-};
-use shortfuse_service::{
-    Service,
-    safety::{self, NewDecision},
-    stats,
-};
+use shortfuse_core::decision::{Action, Evidence, Target};
+use shortfuse_core::pattern::{Pattern, Reach};
+use shortfuse_service::safety::{self, NewDecision};
+use shortfuse_service::{Service, stats};
 use shortfuse_store::DecisionFile;
-use shortfuse_web::{
-    Result,
-    extract::{Auth, Body, Query, Route},
-    wire::{List, Paging, Time},
-    wire_enum,
-};
+use shortfuse_web::extract::{Auth, Body, Query, Route};
+use shortfuse_web::wire::{List, Paging, Time};
+use shortfuse_web::{Result, wire_enum};
 use utoipa::ToSchema;
 
 wire_enum!(TargetScope = safety::TargetScope { Link, Url, Prefix, Host, Owner });

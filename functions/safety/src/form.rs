@@ -2,23 +2,17 @@
 
 use std::sync::Arc;
 
-use axum::{
-    Form, Router,
-    extract::{
-        DefaultBodyLimit, Query, State,
-        rejection::{FormRejection, QueryRejection},
-    },
-    http::StatusCode,
-    response::{IntoResponse, Response},
-    routing::get,
-};
+use axum::extract::rejection::{FormRejection, QueryRejection};
+use axum::extract::{DefaultBodyLimit, Query, State};
+use axum::http::StatusCode;
+use axum::response::{IntoResponse, Response};
+use axum::routing::get;
+use axum::{Form, Router};
 use serde::Deserialize;
 use shortfuse_service::{Error, Service};
-use shortfuse_web::{
-    Problem,
-    extract::{BODY_LIMIT, Client},
-    page::{Page, ReportForm},
-};
+use shortfuse_web::Problem;
+use shortfuse_web::extract::{BODY_LIMIT, Client};
+use shortfuse_web::page::{Page, ReportForm};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]

@@ -8,14 +8,14 @@ mod form;
 mod lists;
 mod reviews;
 
-pub use form::pages;
-
 use std::sync::Arc;
 
 use axum::Extension;
 use shortfuse_store::Objects;
 use shortfuse_web::api::Routes;
 use utoipa_axum::routes;
+
+pub use form::pages;
 
 /// `archive` holds the locked copies of the audit trail.
 pub fn routes(archive: Arc<dyn Objects>) -> Routes {

@@ -1,14 +1,14 @@
 use std::sync::Arc;
 
-use axum::{Json, extract::State, http::StatusCode};
+use axum::Json;
+use axum::extract::State;
+use axum::http::StatusCode;
 use serde::{Deserialize, Serialize};
 use shortfuse_service::Service;
 use shortfuse_store::{Allowance, FeedStatus};
-use shortfuse_web::{
-    Result,
-    extract::{Auth, Body, Query, Route},
-    wire::{List, Paging, Time},
-};
+use shortfuse_web::Result;
+use shortfuse_web::extract::{Auth, Body, Query, Route};
+use shortfuse_web::wire::{List, Paging, Time};
 use utoipa::ToSchema;
 
 use crate::decisions::{Aim, TargetScope};

@@ -1,21 +1,19 @@
 use std::sync::Arc;
 
-use axum::{Json, extract::State, http::StatusCode};
+use axum::Json;
+use axum::extract::State;
+use axum::http::StatusCode;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use shortfuse_core::{
-    access::Caller,
-    link::LinkState,
-    review::{self, Queue, Review},
-};
-use shortfuse_service::{Service, safety::Answer};
-use shortfuse_web::{
-    Result,
-    extract::{Auth, Body, Client, Query, Route},
-    link_view::LinkView,
-    wire::{List, Paging, Time},
-    wire_enum,
-};
+use shortfuse_core::access::Caller;
+use shortfuse_core::link::LinkState;
+use shortfuse_core::review::{self, Queue, Review};
+use shortfuse_service::Service;
+use shortfuse_service::safety::Answer;
+use shortfuse_web::extract::{Auth, Body, Client, Query, Route};
+use shortfuse_web::link_view::LinkView;
+use shortfuse_web::wire::{List, Paging, Time};
+use shortfuse_web::{Result, wire_enum};
 use utoipa::ToSchema;
 
 use crate::decisions::Receipt;

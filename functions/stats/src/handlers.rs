@@ -1,20 +1,16 @@
 use std::sync::Arc;
 
-use axum::{
-    Json,
-    extract::State,
-    http::{HeaderMap, header},
-    response::{IntoResponse, Response},
-};
+use axum::Json;
+use axum::extract::State;
+use axum::http::{HeaderMap, header};
+use axum::response::{IntoResponse, Response};
 use serde::Deserialize;
 use shortfuse_clicks::report::Buckets;
 use shortfuse_core::Invalid;
 use shortfuse_service::Service;
-use shortfuse_web::{
-    Result,
-    extract::{Auth, Query, Route},
-    wire::OnDomain,
-};
+use shortfuse_web::Result;
+use shortfuse_web::extract::{Auth, Query, Route};
+use shortfuse_web::wire::OnDomain;
 use utoipa::{IntoParams, ToSchema};
 
 use crate::view::{Granularity, Stats};

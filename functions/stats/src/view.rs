@@ -2,10 +2,8 @@
 
 use jiff::Timestamp;
 use serde::Serialize;
-use shortfuse_clicks::{
-    report::{self, Report},
-    top::Top,
-};
+use shortfuse_clicks::report::{self, Report};
+use shortfuse_clicks::top::Top;
 use shortfuse_core::ids::LinkKey;
 use shortfuse_service::small_numbers::{self, shown};
 use shortfuse_web::wire_enum;

@@ -3,20 +3,17 @@
 
 #![allow(clippy::unwrap_used)]
 
-use std::{
-    collections::HashMap,
-    hint::black_box,
-    time::{Duration, Instant},
-};
+use std::collections::HashMap;
+use std::hint::black_box;
+use std::time::{Duration, Instant};
 
-use base64::{Engine, engine::general_purpose::STANDARD};
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use jiff::Timestamp;
-use shortfuse_clicks::{
-    archive,
-    batch::{self, StreamRecord},
-    record::VisitorKey,
-    rows::{self, HourRow},
-};
+use shortfuse_clicks::archive;
+use shortfuse_clicks::batch::{self, StreamRecord};
+use shortfuse_clicks::record::VisitorKey;
+use shortfuse_clicks::rows::{self, HourRow};
 use shortfuse_core::ids::{Code, LinkKey};
 
 const BATCH: u64 = 5_000;

@@ -3,12 +3,12 @@
 //! A replayed batch with other boundaries is archived again, so readers keep one click for each
 //! shard and sequence number.
 
-use std::{
-    collections::BTreeMap,
-    io::{self, BufReader, Write},
-};
+use std::collections::BTreeMap;
+use std::io::{self, BufReader, Write};
 
-use flate2::{Compression, read::GzDecoder, write::GzEncoder};
+use flate2::Compression;
+use flate2::read::GzDecoder;
+use flate2::write::GzEncoder;
 use serde::Serialize;
 
 use crate::{Click, HOUR, Sequence, floor};

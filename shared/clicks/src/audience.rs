@@ -1,8 +1,9 @@
 //! Who clicked, as far as a user agent tells.
 
 use serde::{Deserialize, Serialize};
-pub use shortfuse_core::agent::Device;
 use shortfuse_core::agent::is_unfurler;
+
+pub use shortfuse_core::agent::Device;
 
 /// The numbers index stored counts.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -54,7 +55,9 @@ pub fn classify(user_agent: &str) -> (Kind, Device) {
 
 #[cfg(test)]
 mod tests {
-    use super::{Device::*, Kind::*, *};
+    use super::Device::*;
+    use super::Kind::*;
+    use super::*;
 
     #[test]
     fn people_by_device() {

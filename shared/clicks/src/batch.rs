@@ -2,15 +2,14 @@
 
 use std::borrow::Cow;
 
-use base64::{Engine, engine::general_purpose::STANDARD};
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    Click, DAY, HOUR, Sequence,
-    record::{Reader, VisitorKey},
-    rows::HOURS_KEPT_DAYS,
-};
+use crate::record::{Reader, VisitorKey};
+use crate::rows::HOURS_KEPT_DAYS;
+use crate::{Click, DAY, HOUR, Sequence};
 
 #[derive(Debug, Clone, Deserialize)]
 pub struct StreamRecord {

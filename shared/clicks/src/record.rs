@@ -1,23 +1,22 @@
 //! A record on the stream: a line of CloudFront's real-time log. The redirect function writes the
 //! same lines when it is the source.
 
-use std::{borrow::Cow, collections::HashMap, fmt::Write, hash::Hasher};
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::fmt::Write;
+use std::hash::Hasher;
 
 use jiff::Timestamp;
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 use secrecy::{ExposeSecret, SecretString};
-use shortfuse_core::{
-    digest::{fingerprint, sha256},
-    ids::{LinkKey, OwnerId},
-    link::Link,
-    network::Network,
-};
+use shortfuse_core::digest::{fingerprint, sha256};
+use shortfuse_core::ids::{LinkKey, OwnerId};
+use shortfuse_core::link::Link;
+use shortfuse_core::network::Network;
 use siphasher::sip::SipHasher24;
 
-use crate::{
-    Click, Sequence,
-    audience::{Device, Kind, classify},
-};
+use crate::audience::{Device, Kind, classify};
+use crate::{Click, Sequence};
 
 /// What a real-time log configuration must ask for, in the order in which CloudFront sends it.
 pub const FIELDS: [&str; 7] = [
@@ -194,7 +193,8 @@ fn timestamp(text: &str) -> Option<Timestamp> {
 
 #[cfg(test)]
 mod tests {
-    use proptest::{prelude::*, test_runner::RngSeed};
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
 
     use super::*;
 

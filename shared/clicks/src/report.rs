@@ -2,14 +2,14 @@
 
 use std::ops::Range;
 
-use jiff::{Span, Timestamp, civil::Date, tz::TimeZone};
+use jiff::civil::Date;
+use jiff::tz::TimeZone;
+use jiff::{Span, Timestamp};
 use shortfuse_core::Invalid;
 
-use crate::{
-    DAY, HOUR, floor,
-    rows::{DayRow, HourRow, SUMMED_WITHIN},
-    tally::{Breakdowns, Counts, Crowd, Minutes, PRECISION, Visitors, add_counts},
-};
+use crate::rows::{DayRow, HourRow, SUMMED_WITHIN};
+use crate::tally::{Breakdowns, Counts, Crowd, Minutes, PRECISION, Visitors, add_counts};
+use crate::{DAY, HOUR, floor};
 
 /// A month of hours, or two years of days.
 const MOST_BUCKETS: usize = 750;

@@ -8,18 +8,13 @@ use std::collections::{BTreeMap, HashMap};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use shortfuse_core::{
-    digest::sha256,
-    ids::{LinkKey, OwnerId},
-};
+use shortfuse_core::digest::sha256;
+use shortfuse_core::ids::{LinkKey, OwnerId};
 
-use crate::{
-    Click, DAY, HOUR, Sequence,
-    audience::Kind,
-    floor,
-    record::campaign_id,
-    tally::{Breakdowns, Crowd, Minutes, PRECISION, Timeline, Visitors, add_counts},
-};
+use crate::audience::Kind;
+use crate::record::campaign_id;
+use crate::tally::{Breakdowns, Crowd, Minutes, PRECISION, Timeline, Visitors, add_counts};
+use crate::{Click, DAY, HOUR, Sequence, floor};
 
 pub const HOURS_KEPT_DAYS: i64 = 100;
 /// Days are summed over the first half of the next one, so that the work is spread.

@@ -3,10 +3,8 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    account::{ApiKey, Member, Owner},
-    audit::Actor,
-};
+use crate::account::{ApiKey, Member, Owner};
+use crate::audit::Actor;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

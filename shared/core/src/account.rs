@@ -3,12 +3,10 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    access::{Role, Scope},
-    destination::{Destination, is_on_domain},
-    ids::{KeyId, MemberId, OwnerId},
-    token::HashedSecret,
-};
+use crate::access::{Role, Scope};
+use crate::destination::{Destination, is_on_domain};
+use crate::ids::{KeyId, MemberId, OwnerId};
+use crate::token::HashedSecret;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

@@ -1,10 +1,10 @@
 //! Which codes an owner may choose, and which generated ones are fit to print.
 
-use crate::domain::{ROBOTS_TXT, WELL_KNOWN};
-use crate::ids::LinkKey;
 use rustrict::{CensorStr, Type};
 
-use crate::{account::Plan, ids::Code};
+use crate::account::Plan;
+use crate::domain::{ROBOTS_TXT, WELL_KNOWN};
+use crate::ids::{Code, LinkKey};
 
 const LENGTHS: std::ops::RangeInclusive<usize> = 4..=30;
 const SHORTEST_ON_FREE_PLAN: usize = 7;

@@ -9,7 +9,10 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{base62, digest::sha256_hex, ids::OwnerId, world::Entropy};
+use crate::base62;
+use crate::digest::sha256_hex;
+use crate::ids::OwnerId;
+use crate::world::Entropy;
 
 /// Who acted: `own_…/key_…`, `own_…/mem_…`, or a part of the service.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

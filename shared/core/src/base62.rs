@@ -39,8 +39,9 @@ pub fn random(length: usize, entropy: &dyn Entropy) -> String {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
     use proptest::prelude::*;
+
+    use super::*;
 
     #[test]
     fn worked_examples() {

@@ -12,7 +12,8 @@ use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, Serialize};
 use sha2::Sha256;
 
-use crate::{base62, ids::Code};
+use crate::base62;
+use crate::ids::Code;
 
 pub const CODE_LENGTH: usize = 7;
 pub const ID_SPACE: u64 = 62u64.pow(CODE_LENGTH as u32);
@@ -113,9 +114,10 @@ fn symbols(digits: FlexibleNumeralString) -> String {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
     use aes::{Aes128, Aes192};
     use proptest::prelude::*;
+
+    use super::*;
 
     fn cipher(secret: &str) -> CodeCipher {
         CodeCipher::new(&secret.repeat(32).into()).unwrap()

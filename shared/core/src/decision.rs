@@ -6,11 +6,9 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    audit::{Actor, Event},
-    ids::{DecisionId, LinkKey, OwnerId},
-    pattern::Pattern,
-};
+use crate::audit::{Actor, Event};
+use crate::ids::{DecisionId, LinkKey, OwnerId};
+use crate::pattern::Pattern;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -109,9 +107,10 @@ pub fn strictest(decisions: &[Decision]) -> Option<&Decision> {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
     use crate::fixtures::decision;
-    use proptest::prelude::*;
 
     #[test]
     fn lifting_one_decision_leaves_the_others() {

@@ -2,11 +2,9 @@
 
 use std::collections::HashMap;
 
-use crate::{
-    decision::{Decision, Target},
-    link::{Link, LinkState},
-    pattern::Pattern,
-};
+use crate::decision::{Decision, Target};
+use crate::link::{Link, LinkState};
+use crate::pattern::Pattern;
 
 /// More wide blocks and warnings than this must wait, so that the pull stays small. Lifts get as
 /// many places again.

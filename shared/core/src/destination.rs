@@ -3,7 +3,8 @@
 //! The `url` crate judges the host as a browser would, but it also rewrites paths and queries, which
 //! belong to the destination. So the host comes from it, and the rest from the original bytes.
 
-use std::{fmt, ops::RangeInclusive};
+use std::fmt;
+use std::ops::RangeInclusive;
 
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use serde::{Deserialize, Serialize};
@@ -162,8 +163,10 @@ fn is_dns_name(name: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::{DestinationError::*, *};
     use proptest::prelude::*;
+
+    use super::DestinationError::*;
+    use super::*;
 
     fn parse(url: &str) -> Result<Destination, DestinationError> {
         Destination::parse(url, DEFAULT_LENGTH_LIMIT)

@@ -1,16 +1,14 @@
 //! What an owner may do to a link, as pure steps from one version to the next.
 
-use crate::ids::OwnerId;
-use crate::password::HashedPassword;
-use crate::routing::{Rule, Variant};
 use jiff::Timestamp;
 
-use crate::{
-    Invalid,
-    destination::Destination,
-    link::{Link, LinkState, Options, Redirect},
-    schedule::Scans,
-};
+use crate::Invalid;
+use crate::destination::Destination;
+use crate::ids::OwnerId;
+use crate::link::{Link, LinkState, Options, Redirect};
+use crate::password::HashedPassword;
+use crate::routing::{Rule, Variant};
+use crate::schedule::Scans;
 
 /// A merge patch: `None` leaves a field alone, and `Some(None)` clears it.
 #[derive(Debug, Clone, Default)]

@@ -3,14 +3,12 @@
 use jiff::Timestamp;
 use proptest::test_runner::{Config, RngSeed};
 
-use crate::{
-    audit::Actor,
-    cipher::Slot,
-    decision::{Action, Decision, Target},
-    destination::{DEFAULT_LENGTH_LIMIT, Destination},
-    ids::{Code, DecisionId, LinkKey, OwnerId},
-    link::{Link, LinkState, Options},
-};
+use crate::audit::Actor;
+use crate::cipher::Slot;
+use crate::decision::{Action, Decision, Target};
+use crate::destination::{DEFAULT_LENGTH_LIMIT, Destination};
+use crate::ids::{Code, DecisionId, LinkKey, OwnerId};
+use crate::link::{Link, LinkState, Options};
 
 pub const NOW: Timestamp = Timestamp::constant(1_800_000_000, 0);
 

@@ -2,11 +2,13 @@
 
 use std::fmt;
 
-use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::{Deserialize, Serialize};
 
-use crate::{base62, world::Entropy};
+use crate::base62;
+use crate::world::Entropy;
 
 macro_rules! text_type {
     ($(#[$doc:meta])* $name:ident) => {
@@ -164,8 +166,9 @@ impl TryFrom<String> for LinkKey {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
     use proptest::prelude::*;
+
+    use super::*;
 
     #[test]
     fn the_form_of_a_link_id_is_fixed() {

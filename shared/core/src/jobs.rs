@@ -2,10 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    ids::{DecisionId, LinkKey, OwnerId},
-    pattern::Pattern,
-};
+use crate::ids::{DecisionId, LinkKey, OwnerId};
+use crate::pattern::Pattern;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "job", rename_all = "kebab-case")]

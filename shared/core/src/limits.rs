@@ -3,11 +3,9 @@
 
 use jiff::Timestamp;
 
-use crate::{
-    account::{Owner, Plan},
-    destination::Destination,
-    network::Network,
-};
+use crate::account::{Owner, Plan};
+use crate::destination::Destination;
+use crate::network::Network;
 
 /// Each a count per minute.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -1,22 +1,18 @@
 //! A link, and the status that follows from it.
 
-use crate::ids::Code;
-use crate::password::HashedPassword;
-use crate::routing::{self, Rule, Variant};
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    Invalid,
-    cipher::Slot,
-    decision::{self, Decision},
-    destination::Destination,
-    digest::fingerprint,
-    ids::{LinkKey, OwnerId},
-    schedule::Scans,
-    text,
-    world::{after, days},
-};
+use crate::cipher::Slot;
+use crate::decision::{self, Decision};
+use crate::destination::Destination;
+use crate::digest::fingerprint;
+use crate::ids::{Code, LinkKey, OwnerId};
+use crate::password::HashedPassword;
+use crate::routing::{self, Rule, Variant};
+use crate::schedule::Scans;
+use crate::world::{after, days};
+use crate::{Invalid, text};
 
 /// How long a deleted link can be restored.
 pub const RESTORE_PERIOD: SignedDuration = days(30);
@@ -332,10 +328,8 @@ impl LinkState {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{
-        decision::Action,
-        fixtures::{NOW, decision, state, url},
-    };
+    use crate::decision::Action;
+    use crate::fixtures::{NOW, decision, state, url};
 
     #[test]
     fn each_status_overrides_those_after_it() {

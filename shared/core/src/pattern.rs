@@ -7,10 +7,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    canonical::Canonical,
-    destination::{Destination, LENGTH_LIMITS, is_ip_address},
-};
+use crate::canonical::Canonical;
+use crate::destination::{Destination, LENGTH_LIMITS, is_ip_address};
 
 /// Together these bound the look-ups for one destination.
 const MOST_PREFIX_SEGMENTS: usize = 8;
@@ -139,9 +137,11 @@ fn listed_destination(text: &str) -> Result<Destination, String> {
 
 #[cfg(test)]
 mod tests {
-    use super::{Reach::*, *};
-    use crate::fixtures::url;
     use proptest::prelude::*;
+
+    use super::Reach::*;
+    use super::*;
+    use crate::fixtures::url;
 
     #[test]
     fn what_a_pattern_covers() {

@@ -3,7 +3,8 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{audit::Actor, ids::LinkKey};
+use crate::audit::Actor;
+use crate::ids::LinkKey;
 
 /// Reporters past this many are not told apart, which keeps a review small.
 const MOST_REPORTERS: usize = 100;

@@ -2,11 +2,9 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use crate::{
-    link::Link,
-    reputation::Verdict,
-    world::{after, days},
-};
+use crate::link::Link;
+use crate::reputation::Verdict;
+use crate::world::{after, days};
 
 /// Rescans that every new destination gets, counted from when it was set.
 const EARLY_RESCANS: [SignedDuration; 2] = [SignedDuration::from_hours(1), days(1)];

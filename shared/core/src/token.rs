@@ -7,12 +7,10 @@ use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, Serialize};
 use subtle::ConstantTimeEq;
 
-use crate::{
-    base62,
-    digest::sha256_hex,
-    ids::{KeyId, OwnerId},
-    world::Entropy,
-};
+use crate::base62;
+use crate::digest::sha256_hex;
+use crate::ids::{KeyId, OwnerId};
+use crate::world::Entropy;
 
 pub const TOKEN_PREFIX: &str = "sf_";
 const SECRET_LENGTH: usize = 32;

@@ -1,14 +1,12 @@
 //! What a visitor gets, decided from a link's state and the time alone.
 
-use crate::routing::Visitor;
 use jiff::Timestamp;
 
-use crate::{
-    budget::Budget,
-    destination::Destination,
-    ids::Code,
-    link::{LinkState, Redirect, Status},
-};
+use crate::budget::Budget;
+use crate::destination::Destination;
+use crate::ids::Code;
+use crate::link::{LinkState, Redirect, Status};
+use crate::routing::Visitor;
 
 /// Followed by a domain's ID and a code, answers `HEAD` as that domain will once its DNS has moved.
 pub const REHEARSAL_PATH: &str = "/-/on/";
@@ -151,12 +149,11 @@ pub fn readings(path: &str) -> impl Iterator<Item = Reading> {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
-    use crate::{
-        fixtures::{NOW, state},
-        world::after,
-    };
     use jiff::SignedDuration;
+
+    use super::*;
+    use crate::fixtures::{NOW, state};
+    use crate::world::after;
 
     #[test]
     fn a_shared_cache_never_outlives_the_expiry() {

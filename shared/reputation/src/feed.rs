@@ -3,13 +3,15 @@
 mod download;
 mod parse;
 
-pub use download::{FeedSpec, LARGEST_FEED_BYTES};
-pub use parse::{Entry, Feed, FeedError, Threat, parse};
-
 use async_trait::async_trait;
 use jiff::Timestamp;
-use shortfuse_core::{decision::Evidence, destination::Destination, pattern::Pattern};
+use shortfuse_core::decision::Evidence;
+use shortfuse_core::destination::Destination;
+use shortfuse_core::pattern::Pattern;
 use shortfuse_store::Store;
+
+pub use download::{FeedSpec, LARGEST_FEED_BYTES};
+pub use parse::{Entry, Feed, FeedError, Threat, parse};
 
 use crate::{Source, SourceError};
 

@@ -1,12 +1,8 @@
 //! What the two Google clients share: the key, the connection, and backing off.
 
-use std::{
-    sync::{
-        Arc,
-        atomic::{AtomicI64, Ordering},
-    },
-    time::Duration,
-};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicI64, Ordering};
+use std::time::Duration;
 
 use jiff::Timestamp;
 use reqwest::header::{HeaderValue, RETRY_AFTER};

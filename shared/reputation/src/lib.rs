@@ -5,13 +5,14 @@ mod google;
 mod safe_browsing;
 mod web_risk;
 
+use async_trait::async_trait;
+use jiff::Timestamp;
+use shortfuse_core::decision::Evidence;
+use shortfuse_core::destination::Destination;
+
 pub use google::GoogleApi;
 pub use safe_browsing::SafeBrowsing;
 pub use web_risk::WebRisk;
-
-use async_trait::async_trait;
-use jiff::Timestamp;
-use shortfuse_core::{decision::Evidence, destination::Destination};
 
 #[derive(Debug, thiserror::Error)]
 pub enum SourceError {

@@ -1,22 +1,23 @@
 //! Google Safe Browsing v5's `hashes:search`, for non-commercial use. Google sees only four bytes
 //! of each hash, never the URL.
 
-use std::{collections::HashSet, sync::Arc};
+use std::collections::HashSet;
+use std::sync::Arc;
 
 use async_trait::async_trait;
-use base64::{Engine, engine::general_purpose::STANDARD};
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use jiff::{SignedDuration, Timestamp};
 use prost::Message;
 use quick_cache::sync::Cache;
-use shortfuse_core::{
-    canonical::Canonical,
-    decision::Evidence,
-    destination::{Destination, is_ip_address},
-    digest::sha256,
-    world::after,
-};
+use shortfuse_core::canonical::Canonical;
+use shortfuse_core::decision::Evidence;
+use shortfuse_core::destination::{Destination, is_ip_address};
+use shortfuse_core::digest::sha256;
+use shortfuse_core::world::after;
 
-use crate::{GoogleApi, Source, SourceError, google::evidence};
+use crate::google::evidence;
+use crate::{GoogleApi, Source, SourceError};
 
 const LONGEST_CACHE_SECONDS: i64 = 1800;
 

@@ -4,13 +4,17 @@ use async_trait::async_trait;
 use jiff::{SignedDuration, Timestamp};
 use quick_cache::sync::Cache;
 use serde::Deserialize;
-use shortfuse_core::{
-    canonical::Canonical, decision::Evidence, destination::Destination, digest::sha256,
-    limits::Quota, pattern::Pattern, world::after,
-};
+use shortfuse_core::canonical::Canonical;
+use shortfuse_core::decision::Evidence;
+use shortfuse_core::destination::Destination;
+use shortfuse_core::digest::sha256;
+use shortfuse_core::limits::Quota;
+use shortfuse_core::pattern::Pattern;
+use shortfuse_core::world::after;
 use shortfuse_store::Store;
 
-use crate::{GoogleApi, Source, SourceError, google::evidence};
+use crate::google::evidence;
+use crate::{GoogleApi, Source, SourceError};
 
 const THREAT_TYPES: [&str; 4] =
     ["MALWARE", "SOCIAL_ENGINEERING", "UNWANTED_SOFTWARE", "SOCIAL_ENGINEERING_EXTENDED_COVERAGE"];

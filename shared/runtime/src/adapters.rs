@@ -3,10 +3,8 @@
 use std::sync::Arc;
 
 use aws_sdk_s3::config::StalledStreamProtectionConfig;
-use shortfuse_reputation::{
-    GoogleApi, SafeBrowsing, Source, WebRisk,
-    feed::{FeedSpec, Feeds},
-};
+use shortfuse_reputation::feed::{FeedSpec, Feeds};
+use shortfuse_reputation::{GoogleApi, SafeBrowsing, Source, WebRisk};
 use shortfuse_service::{Service, World};
 use shortfuse_store::{
     ClickStream, KinesisStream, Objects, Queue, S3Objects, Secret, SecretsManagerSecret, SqsQueue,

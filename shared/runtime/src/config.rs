@@ -1,8 +1,13 @@
 //! Settings from environment variables. A bad one stops the function at start, by name.
 
-use std::{collections::HashMap, fmt::Display, num::NonZeroU32, str::FromStr};
+use std::collections::HashMap;
+use std::fmt::Display;
+use std::num::NonZeroU32;
+use std::str::FromStr;
 
-use shortfuse_core::{budget::Budget, destination::LENGTH_LIMITS, limits::RateLimits};
+use shortfuse_core::budget::Budget;
+use shortfuse_core::destination::LENGTH_LIMITS;
+use shortfuse_core::limits::RateLimits;
 use shortfuse_service::{OidcSettings, Settings};
 
 #[derive(Debug, PartialEq, Eq)]

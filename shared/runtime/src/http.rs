@@ -5,13 +5,13 @@
 
 use std::net::IpAddr;
 
+use axum::Router;
+use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
-use axum::{Router, http::StatusCode};
 use futures::future::{BoxFuture, FutureExt, ready};
-use lambda_http::{
-    Adapter, Body, Context, LambdaEvent, Request,
-    aws_lambda_events::apigw::ApiGatewayV2httpRequest, request::LambdaRequest, service_fn,
-};
+use lambda_http::aws_lambda_events::apigw::ApiGatewayV2httpRequest;
+use lambda_http::request::LambdaRequest;
+use lambda_http::{Adapter, Body, Context, LambdaEvent, Request, service_fn};
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use serde::Serialize;
 use shortfuse_core::network::Network;

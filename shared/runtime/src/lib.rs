@@ -9,20 +9,21 @@ pub mod http;
 mod https;
 mod telemetry;
 
+use std::sync::Arc;
+
+use aws_config::{Region, SdkConfig};
+use lambda_runtime::{LambdaEvent, Runtime, service_fn};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use shortfuse_service::{Service, Settings, World};
+use shortfuse_store::Store;
+use tracing::Instrument;
+
 pub use after_response::AfterResponse;
 pub use aws::{quick_retries, timeouts};
 pub use config::{ConfigError, Env};
 pub use https::sdk_http_client;
 pub use lambda_runtime::Error;
-
-use std::sync::Arc;
-
-use aws_config::{Region, SdkConfig};
-use lambda_runtime::{LambdaEvent, Runtime, service_fn};
-use serde::{Serialize, de::DeserializeOwned};
-use shortfuse_service::{Service, Settings, World};
-use shortfuse_store::Store;
-use tracing::Instrument;
 
 /// What a function's `main` builds once, before its first event.
 pub struct Function {

@@ -2,7 +2,8 @@
 
 use metrics_cloudwatch_embedded::{Builder, Collector};
 use tracing::Level;
-use tracing_subscriber::{filter::Targets, prelude::*};
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
 
 use crate::{Env, Error};
 

@@ -1,10 +1,8 @@
 //! Turns a bearer token into a caller. Nothing is cached, so a revocation holds from the next request.
 
 use futures::try_join;
-use shortfuse_core::{
-    access::{Caller, Forbidden},
-    token::{PlainToken, TOKEN_PREFIX},
-};
+use shortfuse_core::access::{Caller, Forbidden};
+use shortfuse_core::token::{PlainToken, TOKEN_PREFIX};
 use shortfuse_store::Store;
 
 use crate::{Error, Result, Service};

@@ -2,15 +2,12 @@
 
 use jiff::Timestamp;
 use serde_json::json;
-use shortfuse_core::{
-    Invalid,
-    access::{Caller, Role, Scope},
-    account::{ApiKey, Member, Plan},
-    audit::{Actor, Event},
-    ids::{KeyId, MemberId, OwnerId},
-    text,
-    token::PlainToken,
-};
+use shortfuse_core::access::{Caller, Role, Scope};
+use shortfuse_core::account::{ApiKey, Member, Plan};
+use shortfuse_core::audit::{Actor, Event};
+use shortfuse_core::ids::{KeyId, MemberId, OwnerId};
+use shortfuse_core::token::PlainToken;
+use shortfuse_core::{Invalid, text};
 use shortfuse_store::{Change, Page, PageRequest};
 
 use crate::{Error, NewOwner, Result, Service};

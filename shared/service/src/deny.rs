@@ -4,7 +4,8 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use jiff::{SignedDuration, Timestamp};
-use shortfuse_core::{deny::DenySet, world::is_within};
+use shortfuse_core::deny::DenySet;
+use shortfuse_core::world::is_within;
 use shortfuse_store::{Result, Store};
 
 /// A query can see half of a transaction: the new version beside the old entries. So a version is

@@ -1,6 +1,8 @@
-use shortfuse_core::{
-    Invalid, access::Forbidden, alias::AliasError, destination::DestinationError, edit::EditError,
-};
+use shortfuse_core::Invalid;
+use shortfuse_core::access::Forbidden;
+use shortfuse_core::alias::AliasError;
+use shortfuse_core::destination::DestinationError;
+use shortfuse_core::edit::EditError;
 use shortfuse_store::StoreError;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;

@@ -23,6 +23,16 @@ pub mod webhooks;
 mod work;
 mod world;
 
+use std::sync::Arc;
+
+use quick_cache::sync::Cache;
+use shortfuse_core::audit::{Chain, Event};
+use shortfuse_core::domain::Domains;
+use shortfuse_core::limits::Quota;
+use shortfuse_core::world::Entropy;
+use shortfuse_reputation::Source;
+use shortfuse_store::{Change, Site, Store};
+
 pub use codes::Codes;
 pub use credentials::{IssuedKey, NewKey, NewMember};
 pub use deny::DenyReader;
@@ -32,19 +42,8 @@ pub use owners::{NewOwner, OwnerPatch};
 pub use passwords::password_matches;
 pub use sessions::SESSION_LASTS;
 pub use settings::{OidcSettings, Operator, Settings, ShortUrl};
-use shortfuse_core::domain::Domains;
 pub use work::Worker;
 pub use world::{SystemClock, SystemEntropy, World};
-
-use quick_cache::sync::Cache;
-use shortfuse_core::{
-    audit::{Chain, Event},
-    limits::Quota,
-    world::Entropy,
-};
-use shortfuse_reputation::Source;
-use shortfuse_store::{Change, Site, Store};
-use std::sync::Arc;
 
 /// How often an operation starts over when its subject changed under it.
 const RACE_ATTEMPTS: usize = 8;

@@ -9,20 +9,18 @@ mod landing;
 mod list;
 mod transfer;
 
+use serde_json::json;
+use shortfuse_core::access::{Caller, Scope};
+use shortfuse_core::audit::{Actor, Chain, Content, Event, Record};
+use shortfuse_core::destination::Destination;
+use shortfuse_core::ids::LinkKey;
+use shortfuse_core::link::{Link, LinkState};
+use shortfuse_core::shorteners;
+use shortfuse_store::{Change, Site};
+
 pub use batch::{Imported, MOST_ROWS};
 pub use create::{Created, Idempotency, NewLink};
 pub use list::Filter;
-
-use serde_json::json;
-use shortfuse_core::{
-    access::{Caller, Scope},
-    audit::{Actor, Chain, Content, Event, Record},
-    destination::Destination,
-    ids::LinkKey,
-    link::{Link, LinkState},
-    shorteners,
-};
-use shortfuse_store::{Change, Site};
 
 use crate::{Error, Result, Service};
 

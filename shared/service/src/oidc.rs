@@ -1,14 +1,18 @@
 //! Checks OIDC bearer tokens against the issuer's published keys.
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
+use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
-use jsonwebtoken::{Algorithm, DecodingKey, Validation, jwk::Jwk};
-use serde::{Deserialize, de::DeserializeOwned};
+use jsonwebtoken::jwk::Jwk;
+use jsonwebtoken::{Algorithm, DecodingKey, Validation};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use shortfuse_core::world::{days, is_within};
 use tokio::sync::Mutex;
 
-use crate::{Error, OidcSettings, Result, settings::is_safe_to_fetch_keys_from};
+use crate::settings::is_safe_to_fetch_keys_from;
+use crate::{Error, OidcSettings, Result};
 
 mod sign_in;
 

@@ -1,15 +1,12 @@
 //! Workspaces.
 
 use serde_json::{Value, json};
-use shortfuse_core::{
-    Invalid,
-    access::{Caller, Forbidden, Scope},
-    account::{Owner, Plan},
-    audit::{Actor, Event},
-    ids::OwnerId,
-    pattern::{Pattern, Reach},
-    text,
-};
+use shortfuse_core::access::{Caller, Forbidden, Scope};
+use shortfuse_core::account::{Owner, Plan};
+use shortfuse_core::audit::{Actor, Event};
+use shortfuse_core::ids::OwnerId;
+use shortfuse_core::pattern::{Pattern, Reach};
+use shortfuse_core::{Invalid, text};
 use shortfuse_store::{Change, Page, PageRequest};
 
 use crate::{Error, Result, Service};

@@ -1,7 +1,10 @@
 //! Rate limits, counted in the store so that all of a region's Lambda environments share them.
 
 use futures::future::{join_all, try_join_all};
-use shortfuse_core::{account::Owner, destination::Destination, limits::Quota, network::Network};
+use shortfuse_core::account::Owner;
+use shortfuse_core::destination::Destination;
+use shortfuse_core::limits::Quota;
+use shortfuse_core::network::Network;
 
 use crate::{Error, Result, Service};
 

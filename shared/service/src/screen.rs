@@ -1,19 +1,17 @@
 //! Checks a destination against the block list and the reputation sources.
 
-use futures::future::try_join_all;
 use std::time::Duration;
 
-use futures::{future::join_all, join};
-use shortfuse_core::{
-    account::Owner,
-    audit::{Actor, Chain},
-    decision::{self, Action, Decision, Target},
-    destination::Destination,
-    link::LinkState,
-    pattern::Pattern,
-    reputation::Verdict,
-    review::{Queue, Review, Submission},
-};
+use futures::future::{join_all, try_join_all};
+use futures::join;
+use shortfuse_core::account::Owner;
+use shortfuse_core::audit::{Actor, Chain};
+use shortfuse_core::decision::{self, Action, Decision, Target};
+use shortfuse_core::destination::Destination;
+use shortfuse_core::link::LinkState;
+use shortfuse_core::pattern::Pattern;
+use shortfuse_core::reputation::Verdict;
+use shortfuse_core::review::{Queue, Review, Submission};
 use shortfuse_reputation::SourceError;
 use shortfuse_store::{Change, Scan};
 

@@ -1,15 +1,12 @@
 //! What an operator decides about a deployment.
 
-use shortfuse_core::domain::{Domain, Domains};
-use shortfuse_core::ids::DomainId;
 use std::time::Duration;
 
-use shortfuse_core::{
-    budget::Budget,
-    destination::{DEFAULT_LENGTH_LIMIT, Destination},
-    ids::Code,
-    limits::RateLimits,
-};
+use shortfuse_core::budget::Budget;
+use shortfuse_core::destination::{DEFAULT_LENGTH_LIMIT, Destination};
+use shortfuse_core::domain::{Domain, Domains};
+use shortfuse_core::ids::{Code, DomainId};
+use shortfuse_core::limits::RateLimits;
 
 #[derive(Debug, Clone)]
 pub struct Settings {

@@ -1,18 +1,15 @@
 //! Reads click statistics.
 
-use futures::{future::try_join_all, try_join};
+use futures::future::try_join_all;
+use futures::try_join;
 use jiff::Timestamp;
-use shortfuse_clicks::{
-    DAY, HOUR, floor,
-    report::{Buckets, Report},
-    rows::{HOURS_KEPT_DAYS, HourRow, Subject},
-};
-use shortfuse_core::{
-    access::{Caller, Scope},
-    decision::Target,
-    ids::LinkKey,
-    text,
-};
+use shortfuse_clicks::report::{Buckets, Report};
+use shortfuse_clicks::rows::{HOURS_KEPT_DAYS, HourRow, Subject};
+use shortfuse_clicks::{DAY, HOUR, floor};
+use shortfuse_core::access::{Caller, Scope};
+use shortfuse_core::decision::Target;
+use shortfuse_core::ids::LinkKey;
+use shortfuse_core::text;
 use shortfuse_store::{DecisionFile, PageRequest};
 
 use crate::{Result, Service};

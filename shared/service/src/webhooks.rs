@@ -1,6 +1,5 @@
 //! An owner's webhooks, and the deliveries that an event calls for.
 
-use shortfuse_core::decision::{Action, Decision};
 use std::net::IpAddr;
 
 use base64::Engine;
@@ -11,6 +10,7 @@ use serde_json::{Value, json};
 use shortfuse_core::Invalid;
 use shortfuse_core::access::{Caller, Scope};
 use shortfuse_core::audit::Event;
+use shortfuse_core::decision::{Action, Decision};
 use shortfuse_core::destination::{DEFAULT_LENGTH_LIMIT, Destination, is_on_domain};
 use shortfuse_core::digest::fingerprint;
 use shortfuse_core::ids::{LinkKey, WebhookId};

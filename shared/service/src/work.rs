@@ -11,7 +11,8 @@ mod tend;
 use std::sync::Arc;
 
 use shortfuse_clicks::rows::Subject;
-use shortfuse_core::{ids::LinkKey, jobs::Job};
+use shortfuse_core::ids::LinkKey;
+use shortfuse_core::jobs::Job;
 use shortfuse_reputation::feed::FeedSpec;
 use shortfuse_store::{Page, PageRequest, Queue};
 

@@ -2,19 +2,15 @@
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use shortfuse_core::{
-    access::Role,
-    account::{ApiKey, Member, Owner, Plan},
-    digest::sha256_hex,
-    ids::{KeyId, MemberId, OwnerId},
-    token::HashedSecret,
-};
+use shortfuse_core::access::Role;
+use shortfuse_core::account::{ApiKey, Member, Owner, Plan};
+use shortfuse_core::digest::sha256_hex;
+use shortfuse_core::ids::{KeyId, MemberId, OwnerId};
+use shortfuse_core::token::HashedSecret;
 
-use crate::{
-    Change, Index, Page, PageRequest, Result, Store, Stored, Table,
-    index::{Entry, Listing},
-    item::{Key, codec, sortable},
-};
+use crate::index::{Entry, Listing};
+use crate::item::{Key, codec, sortable};
+use crate::{Change, Index, Page, PageRequest, Result, Store, Stored, Table};
 
 #[derive(Serialize, Deserialize)]
 #[serde(remote = "Owner")]

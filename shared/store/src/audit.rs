@@ -3,12 +3,10 @@
 use serde::{Deserialize, Serialize};
 use shortfuse_core::audit::{Chain, Place, Record};
 
-use crate::{
-    Result, Store, Stored, Table,
-    error::failed,
-    item::{Key, codec, decode},
-    read::first_page,
-};
+use crate::error::failed;
+use crate::item::{Key, codec, decode};
+use crate::read::first_page;
+use crate::{Result, Store, Stored, Table};
 
 #[derive(Serialize, Deserialize)]
 #[serde(remote = "Record")]

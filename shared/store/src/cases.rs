@@ -3,22 +3,17 @@
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use shortfuse_core::{
-    decision::Evidence,
-    digest::fingerprint,
-    ids::{DecisionId, LinkKey, OwnerId},
-    reputation::Verdict,
-    review::{Queue, Resolution, Review, Submission},
-    world::{after, days},
-};
+use shortfuse_core::decision::Evidence;
+use shortfuse_core::digest::fingerprint;
+use shortfuse_core::ids::{DecisionId, LinkKey, OwnerId};
+use shortfuse_core::reputation::Verdict;
+use shortfuse_core::review::{Queue, Resolution, Review, Submission};
+use shortfuse_core::world::{after, days};
 
-use crate::{
-    Index, Page, PageRequest, Result, Store, Stored, Table,
-    index::{Entry, Listing},
-    item::{Key, codec, decode, sortable},
-    links,
-    read::first_page,
-};
+use crate::index::{Entry, Listing};
+use crate::item::{Key, codec, decode, sortable};
+use crate::read::first_page;
+use crate::{Index, Page, PageRequest, Result, Store, Stored, Table, links};
 
 fn queue_name(queue: Queue) -> &'static str {
     match queue {

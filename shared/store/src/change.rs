@@ -2,19 +2,15 @@
 
 use std::collections::HashMap;
 
-use aws_sdk_dynamodb::{
-    error::{BuildError, ProvideErrorMetadata, SdkError},
-    operation::transact_write_items::TransactWriteItemsError,
-    types::{Delete, Put, TransactWriteItem, Update},
-};
+use aws_sdk_dynamodb::error::{BuildError, ProvideErrorMetadata, SdkError};
+use aws_sdk_dynamodb::operation::transact_write_items::TransactWriteItemsError;
+use aws_sdk_dynamodb::types::{Delete, Put, TransactWriteItem, Update};
 use jiff::Timestamp;
 
-use crate::{
-    Result, Store, StoreError, Stored, Table,
-    error::failed,
-    item::{Item, encode, number},
-    read::back_off,
-};
+use crate::error::failed;
+use crate::item::{Item, encode, number};
+use crate::read::back_off;
+use crate::{Result, Store, StoreError, Stored, Table};
 
 const CONFLICT_ATTEMPTS: u32 = 6;
 

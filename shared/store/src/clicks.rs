@@ -4,18 +4,14 @@ use std::ops::Range;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use shortfuse_clicks::{
-    DAY, Sequence, floor,
-    rows::{DayRow, HOURS_KEPT_DAYS, HourRow, RowKey, Subject},
-    tally::{Breakdowns, Minutes, Timeline, Visitors},
-};
+use shortfuse_clicks::rows::{DayRow, HOURS_KEPT_DAYS, HourRow, RowKey, Subject};
+use shortfuse_clicks::tally::{Breakdowns, Minutes, Timeline, Visitors};
+use shortfuse_clicks::{DAY, Sequence, floor};
 
-use crate::{
-    Index, Page, PageRequest, Result, Store, Stored, Table,
-    index::{Entry, Listing},
-    item::{Key, codec, decode, sortable, text},
-    read::every_page,
-};
+use crate::index::{Entry, Listing};
+use crate::item::{Key, codec, decode, sortable, text};
+use crate::read::every_page;
+use crate::{Index, Page, PageRequest, Result, Store, Stored, Table};
 
 #[derive(Serialize, Deserialize)]
 #[serde(remote = "HourRow")]

@@ -1,21 +1,16 @@
 //! Atomic counters: click limits and rate limits.
 
-use crate::Change;
-use crate::item::{Stored, codec};
-use aws_sdk_dynamodb::{
-    operation::update_item::{UpdateItemError, builders::UpdateItemFluentBuilder},
-    types::{ReturnValue, ReturnValuesOnConditionCheckFailure},
-};
+use aws_sdk_dynamodb::operation::update_item::UpdateItemError;
+use aws_sdk_dynamodb::operation::update_item::builders::UpdateItemFluentBuilder;
+use aws_sdk_dynamodb::types::{ReturnValue, ReturnValuesOnConditionCheckFailure};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use shortfuse_core::{ids::LinkKey, limits::Quota};
+use shortfuse_core::ids::LinkKey;
+use shortfuse_core::limits::Quota;
 
-use crate::{
-    Result, Store, StoreError, Table,
-    error::failed,
-    item::{FORMAT, Key, number, number_of, text, text_of},
-    links,
-};
+use crate::error::failed;
+use crate::item::{FORMAT, Key, Stored, codec, number, number_of, text, text_of};
+use crate::{Change, Result, Store, StoreError, Table, links};
 
 fn spent_key(link: &LinkKey) -> Key {
     Key::new(links::partition(link), "spent")

@@ -3,21 +3,17 @@
 use futures::future::try_join_all;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use shortfuse_core::{
-    audit::Actor,
-    decision::{Decision, Target},
-    digest::fingerprint,
-    ids::DecisionId,
-    pattern::Pattern,
-};
+use shortfuse_core::audit::Actor;
+use shortfuse_core::decision::{Decision, Target};
+use shortfuse_core::digest::fingerprint;
+use shortfuse_core::ids::DecisionId;
+use shortfuse_core::pattern::Pattern;
 
-use crate::{
-    Change, Index, Page, PageRequest, Result, Store, Stored, Table,
-    index::{Entry, Listing},
-    item::{Key, codec, decode, sortable, text_of},
-    links::form::DecisionForm,
-    read::every_page,
-};
+use crate::index::{Entry, Listing};
+use crate::item::{Key, codec, decode, sortable, text_of};
+use crate::links::form::DecisionForm;
+use crate::read::every_page;
+use crate::{Change, Index, Page, PageRequest, Result, Store, Stored, Table};
 
 codec!("decision": Decision as DecisionForm);
 

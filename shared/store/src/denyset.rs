@@ -2,14 +2,16 @@
 
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
-use shortfuse_core::{decision::Decision, ids::LinkKey, link::Link, world::after};
+use shortfuse_core::decision::Decision;
+use shortfuse_core::ids::LinkKey;
+use shortfuse_core::link::Link;
+use shortfuse_core::world::after;
 
-use crate::{
-    Change, Mark, Result, Store, Stored, Table,
-    item::{Key, codec, decode, text_of},
-    links::{self, form::DecisionForm},
-    read::every_page,
-};
+use crate::item::{Key, codec, decode, text_of};
+use crate::links::form::DecisionForm;
+use crate::links::{self};
+use crate::read::every_page;
+use crate::{Change, Mark, Result, Store, Stored, Table};
 
 const DENY: &str = "deny";
 const HEAD: &str = "head#";

@@ -5,16 +5,16 @@
 
 use std::collections::HashMap;
 
-use aws_sdk_dynamodb::{primitives::Blob, types::AttributeValue};
+use aws_sdk_dynamodb::primitives::Blob;
+use aws_sdk_dynamodb::types::AttributeValue;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use shortfuse_core::{digest::sha256, pattern::Pattern};
+use shortfuse_core::digest::sha256;
+use shortfuse_core::pattern::Pattern;
 
-use crate::{
-    Result, Store, Stored, Table,
-    error::failed,
-    item::{FORMAT, Item, Key, codec, number, text_of},
-};
+use crate::error::failed;
+use crate::item::{FORMAT, Item, Key, codec, number, text_of};
+use crate::{Result, Store, Stored, Table};
 
 const ATTRIBUTE_PREFIX: &str = "feed:";
 

@@ -1,16 +1,15 @@
 //! Sharded indexes. One owner, host or minute can have a million links, which one partition could
 //! not take. So each list is spread over shards and merged when read.
 
-use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use futures::future::try_join_all;
 use jiff::Timestamp;
 use shortfuse_core::digest::{fingerprint, sha256};
 
-use crate::{
-    Index, Result, Store, Stored, Table,
-    error::failed,
-    item::{Key, sortable, text, text_of},
-};
+use crate::error::failed;
+use crate::item::{Key, sortable, text, text_of};
+use crate::{Index, Result, Store, Stored, Table};
 
 /// Part of the stored format.
 const SHARDS: u8 = 8;

@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use aws_sdk_dynamodb::types::AttributeValue;
 use jiff::Timestamp;
 
-use crate::{Result, StoreError, Table, index::Entry};
+use crate::index::Entry;
+use crate::{Result, StoreError, Table};
 
 /// Raised only for an item that an older release would misread. Added attributes do not raise it.
 pub(crate) const FORMAT: u64 = 1;

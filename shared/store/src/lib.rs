@@ -32,6 +32,8 @@ mod tables;
 mod webhooks;
 mod write;
 
+use aws_sdk_dynamodb::Client;
+
 pub use audit::audit_place;
 pub use cases::{Pardon, Scan, Strike, Told};
 pub use change::{Change, Commit};
@@ -53,8 +55,6 @@ pub use sessions::{Credential, Session};
 pub use stream::{ClickStream, KinesisStream, MOST_RECORDS_PER_PUT};
 pub use tables::{Index, Table};
 pub use webhooks::LastDelivery;
-
-use aws_sdk_dynamodb::Client;
 
 pub type Result<T, E = StoreError> = std::result::Result<T, E>;
 

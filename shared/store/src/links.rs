@@ -6,25 +6,21 @@ mod search;
 
 use futures::future::try_join_all;
 use futures::stream::{FuturesUnordered, StreamExt};
-use shortfuse_core::{
-    canonical::Canonical,
-    decision::Decision,
-    destination::Destination,
-    ids::{DecisionId, LinkKey, OwnerId},
-    link::{Link, LinkState},
-    pattern::Pattern,
-};
+use shortfuse_core::canonical::Canonical;
+use shortfuse_core::decision::Decision;
+use shortfuse_core::destination::Destination;
+use shortfuse_core::ids::{DecisionId, LinkKey, OwnerId};
+use shortfuse_core::link::{Link, LinkState};
+use shortfuse_core::pattern::Pattern;
 
 pub use form::{Mark, Site};
 pub use pointers::Label;
 pub use search::Clicked;
 
-use crate::{
-    Index, Page, PageRequest, Result, Store, Stored, Table,
-    index::{Entry, Listing},
-    item::{Key, decode, sortable, text_of},
-    read::every_page,
-};
+use crate::index::{Entry, Listing};
+use crate::item::{Key, decode, sortable, text_of};
+use crate::read::every_page;
+use crate::{Index, Page, PageRequest, Result, Store, Stored, Table};
 
 const LINK: &str = "link";
 const DECISION: &str = "decision#";

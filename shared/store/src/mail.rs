@@ -3,7 +3,8 @@
 use async_trait::async_trait;
 use aws_sdk_sesv2::types::{Body, Content, Destination, EmailContent, Message};
 
-use crate::{Result, StoreError, error::failed};
+use crate::error::failed;
+use crate::{Result, StoreError};
 
 #[derive(Debug, Clone)]
 pub struct Email {

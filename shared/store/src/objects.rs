@@ -3,7 +3,8 @@
 use async_trait::async_trait;
 use aws_sdk_s3::error::ProvideErrorMetadata;
 
-use crate::{Result, StoreError, error::failed};
+use crate::error::failed;
+use crate::{Result, StoreError};
 
 #[async_trait]
 pub trait Objects: Send + Sync {

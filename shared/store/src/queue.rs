@@ -5,7 +5,8 @@ use aws_sdk_sqs::types::SendMessageBatchRequestEntry;
 use futures::{StreamExt, TryStreamExt, stream};
 use serde::Serialize;
 
-use crate::{Result, StoreError, error::failed};
+use crate::error::failed;
+use crate::{Result, StoreError};
 
 const BATCH_LIMIT: usize = 10;
 

@@ -1,15 +1,15 @@
 //! The reads that every kind of item shares. All are strongly consistent.
 
-use std::{collections::HashSet, time::Duration};
+use std::collections::HashSet;
+use std::time::Duration;
 
-use aws_sdk_dynamodb::{operation::query::builders::QueryFluentBuilder, types::KeysAndAttributes};
+use aws_sdk_dynamodb::operation::query::builders::QueryFluentBuilder;
+use aws_sdk_dynamodb::types::KeysAndAttributes;
 use futures::future::try_join_all;
 
-use crate::{
-    Result, Store, StoreError, Stored, Table,
-    error::failed,
-    item::{Item, Key, decode, text},
-};
+use crate::error::failed;
+use crate::item::{Item, Key, decode, text};
+use crate::{Result, Store, StoreError, Stored, Table};
 
 const BATCH_GET_LIMIT: usize = 100;
 pub(crate) const BATCH_ATTEMPTS: u32 = 5;

@@ -2,18 +2,14 @@
 
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
-use shortfuse_core::{
-    digest::sha256_hex,
-    ids::{LinkKey, OwnerId},
-    link::{Link, LinkState},
-    world::{after, days},
-};
+use shortfuse_core::digest::sha256_hex;
+use shortfuse_core::ids::{LinkKey, OwnerId};
+use shortfuse_core::link::{Link, LinkState};
+use shortfuse_core::world::{after, days};
 
-use crate::{
-    Mark, Result, Store, Stored, Table,
-    item::{Key, codec},
-    links::form::LinkForm,
-};
+use crate::item::{Key, codec};
+use crate::links::form::LinkForm;
+use crate::{Mark, Result, Store, Stored, Table};
 
 const KEPT_FOR: SignedDuration = days(1);
 

@@ -3,7 +3,8 @@
 use async_trait::async_trait;
 use secrecy::SecretString;
 
-use crate::{Result, StoreError, error::failed};
+use crate::error::failed;
+use crate::{Result, StoreError};
 
 #[async_trait]
 pub trait Secret: Send + Sync {

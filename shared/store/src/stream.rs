@@ -1,14 +1,14 @@
 //! The stream of clicks.
 
 use async_trait::async_trait;
-use aws_sdk_kinesis::{
-    config::{Builder, retry::RetryConfig},
-    error::SdkError,
-    primitives::Blob,
-    types::PutRecordsRequestEntry,
-};
+use aws_sdk_kinesis::config::Builder;
+use aws_sdk_kinesis::config::retry::RetryConfig;
+use aws_sdk_kinesis::error::SdkError;
+use aws_sdk_kinesis::primitives::Blob;
+use aws_sdk_kinesis::types::PutRecordsRequestEntry;
 
-use crate::{Result, StoreError, error::failed};
+use crate::error::failed;
+use crate::{Result, StoreError};
 
 pub const MOST_RECORDS_PER_PUT: usize = 500;
 

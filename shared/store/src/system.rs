@@ -6,11 +6,9 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 use shortfuse_core::cipher::Slot;
 
-use crate::{
-    Change, Result, Store, StoreError, Stored, Table,
-    counters::new_total,
-    item::{Key, codec},
-};
+use crate::counters::new_total;
+use crate::item::{Key, codec};
+use crate::{Change, Result, Store, StoreError, Stored, Table};
 
 const SYSTEM: &str = "system";
 /// More than a region leases in the 35 days that a backup reaches back, at several times the peak load.

@@ -1,15 +1,14 @@
 //! The tables and their indexes. A test holds the template to these definitions.
 
-use aws_sdk_dynamodb::{
-    error::BuildError,
-    types::{
-        AttributeDefinition, BillingMode, GlobalSecondaryIndex, KeySchemaElement, KeyType,
-        Projection, ProjectionType, ScalarAttributeType, StreamSpecification, StreamViewType,
-        TimeToLiveSpecification,
-    },
+use aws_sdk_dynamodb::error::BuildError;
+use aws_sdk_dynamodb::types::{
+    AttributeDefinition, BillingMode, GlobalSecondaryIndex, KeySchemaElement, KeyType, Projection,
+    ProjectionType, ScalarAttributeType, StreamSpecification, StreamViewType,
+    TimeToLiveSpecification,
 };
 
-use crate::{Result, Store, StoreError, error::failed};
+use crate::error::failed;
+use crate::{Result, Store, StoreError};
 
 /// Every table has the string keys `pk` and `sk`, and expires items by `ttl`. Tables are split by
 /// who may write them, since IAM grants by table.

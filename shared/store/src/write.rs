@@ -3,12 +3,10 @@
 use aws_sdk_dynamodb::types::{PutRequest, WriteRequest};
 use futures::future::try_join_all;
 
-use crate::{
-    Result, Store, StoreError, Stored, Table,
-    error::failed,
-    item::{Item, encode},
-    read::{BATCH_ATTEMPTS, back_off},
-};
+use crate::error::failed;
+use crate::item::{Item, encode};
+use crate::read::{BATCH_ATTEMPTS, back_off};
+use crate::{Result, Store, StoreError, Stored, Table};
 
 const BATCH_WRITE_LIMIT: usize = 25;
 

@@ -1,18 +1,22 @@
 //! Extractors whose every refusal is a problem that names its cause.
 
-use std::{convert::Infallible, fmt::Display, sync::Arc};
+use std::convert::Infallible;
+use std::fmt::Display;
+use std::sync::Arc;
 
-use axum::{
-    extract::{FromRequest, FromRequestParts, Path, Request},
-    http::{header, request::Parts},
-};
+use axum::extract::{FromRequest, FromRequestParts, Path, Request};
+use axum::http::header;
+use axum::http::request::Parts;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use serde_path_to_error::Segment;
-use shortfuse_core::{access::Caller, ids::LinkKey, network::Network};
+use shortfuse_core::access::Caller;
+use shortfuse_core::ids::LinkKey;
+use shortfuse_core::network::Network;
 use shortfuse_service::Service;
 
-use crate::{Kind, Problem, Result, wire::OnDomain};
+use crate::wire::OnDomain;
+use crate::{Kind, Problem, Result};
 
 pub const BODY_LIMIT: usize = 64 * 1024;
 const WORKSPACE_HEADER: &str = "shortfuse-owner";

@@ -1,22 +1,19 @@
 //! A link as its owner sees it.
 
-use axum::{
-    Json,
-    http::header,
-    response::{IntoResponse, Response},
-};
+use axum::Json;
+use axum::http::header;
+use axum::response::{IntoResponse, Response};
 use jiff::Timestamp;
 use serde::Serialize;
-use shortfuse_core::{
-    decision::Decision,
-    link::{LinkState, Status},
-};
+use shortfuse_core::decision::Decision;
+use shortfuse_core::link::{LinkState, Status};
 use shortfuse_service::Service;
 use utoipa::ToSchema;
 
 use crate::choices::RedirectStatus;
 use crate::link_input::{Rule, Variant};
-use crate::{wire::Time, wire_enum};
+use crate::wire::Time;
+use crate::wire_enum;
 
 wire_enum!(
     /// The first that applies. Later releases may add more.

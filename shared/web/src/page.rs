@@ -1,15 +1,14 @@
 //! The pages that visitors see on the short domain: small, without scripts, under a strict policy.
 
-use shortfuse_service::Operator;
 use std::sync::LazyLock;
 
 use askama::Template;
-use axum::{
-    http::{HeaderValue, StatusCode, header},
-    response::{Html, IntoResponse, Response},
-};
-use base64::{Engine, engine::general_purpose::STANDARD};
+use axum::http::{HeaderValue, StatusCode, header};
+use axum::response::{Html, IntoResponse, Response};
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use shortfuse_core::digest::sha256;
+use shortfuse_service::Operator;
 
 const STYLE: &str = include_str!("../templates/page.css");
 

@@ -1,12 +1,12 @@
 //! Errors as RFC 9457 problems. Clients match on the last part of `type`, so names never change.
 
-use axum::{
-    Json,
-    http::{HeaderName, HeaderValue, StatusCode, header},
-    response::{IntoResponse, Response},
-};
+use axum::Json;
+use axum::http::{HeaderName, HeaderValue, StatusCode, header};
+use axum::response::{IntoResponse, Response};
 use serde::Serialize;
-use shortfuse_core::{Invalid, alias::AliasError, edit::EditError};
+use shortfuse_core::Invalid;
+use shortfuse_core::alias::AliasError;
+use shortfuse_core::edit::EditError;
 use shortfuse_service::Error;
 use utoipa::ToSchema;
 

@@ -1,6 +1,9 @@
 //! Where a feed comes from.
 
-use std::{io::Read, path::PathBuf, str::FromStr, time::Duration};
+use std::io::Read;
+use std::path::PathBuf;
+use std::str::FromStr;
+use std::time::Duration;
 
 use shortfuse_core::destination::Destination;
 

@@ -1,27 +1,22 @@
 //! Creating a link: one round trip for all checks together, and one transaction.
 
-use super::Imported;
 use futures::join;
 use jiff::Timestamp;
-use shortfuse_core::Invalid;
+use shortfuse_core::access::{Caller, Scope};
+use shortfuse_core::audit::{Chain, Record};
+use shortfuse_core::destination::Destination;
 use shortfuse_core::domain::Domain;
-use shortfuse_core::{
-    access::{Caller, Scope},
-    alias,
-    audit::{Chain, Record},
-    destination::Destination,
-    ids::Code,
-    link::{CAUTION_PERIOD, Link, LinkState, Options},
-    network::Network,
-    world::after,
-};
+use shortfuse_core::ids::Code;
+use shortfuse_core::link::{CAUTION_PERIOD, Link, LinkState, Options};
+use shortfuse_core::network::Network;
+use shortfuse_core::world::after;
+use shortfuse_core::{Invalid, alias};
 use shortfuse_store::{Change, Mark, Replay};
 
+use super::Imported;
 use super::dedupe::Twin;
-use crate::{
-    Codes, Error, RACE_ATTEMPTS, Result, Service,
-    screen::{Screening, Urgency},
-};
+use crate::screen::{Screening, Urgency};
+use crate::{Codes, Error, RACE_ATTEMPTS, Result, Service};
 
 #[derive(Debug, Clone, Default)]
 pub struct NewLink {

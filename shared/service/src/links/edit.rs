@@ -1,18 +1,17 @@
 //! Editing, deleting and restoring a link.
 
-use shortfuse_core::{
-    access::{Caller, Scope},
-    audit::Chain,
-    decision::{self, Decision},
-    edit::Edit,
-    ids::LinkKey,
-    link::{CAUTION_PERIOD, Link, LinkState},
-    network::Network,
-    world::after,
-};
+use shortfuse_core::access::{Caller, Scope};
+use shortfuse_core::audit::Chain;
+use shortfuse_core::decision::{self, Decision};
+use shortfuse_core::edit::Edit;
+use shortfuse_core::ids::LinkKey;
+use shortfuse_core::link::{CAUTION_PERIOD, Link, LinkState};
+use shortfuse_core::network::Network;
+use shortfuse_core::world::after;
 use shortfuse_store::Change;
 
-use crate::{Error, RACE_ATTEMPTS, Result, Service, screen::Urgency};
+use crate::screen::Urgency;
+use crate::{Error, RACE_ATTEMPTS, Result, Service};
 
 impl Service {
     /// With `revisions`, the link must be at one of them.

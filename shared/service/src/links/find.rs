@@ -4,10 +4,12 @@ use std::sync::Arc;
 
 use futures::{TryFutureExt, try_join};
 use percent_encoding::percent_decode_str;
-use shortfuse_core::{
-    Invalid, deny::DenySet, destination::Destination, ids::LinkKey, link::LinkState,
-    visit::readings,
-};
+use shortfuse_core::Invalid;
+use shortfuse_core::deny::DenySet;
+use shortfuse_core::destination::Destination;
+use shortfuse_core::ids::LinkKey;
+use shortfuse_core::link::LinkState;
+use shortfuse_core::visit::readings;
 
 use crate::{Error, Result, Service};
 

@@ -1,24 +1,21 @@
 //! Everything that an analyst needs to judge a link.
 
-use futures::{TryFutureExt, future::join_all, try_join};
-use shortfuse_core::{
-    access::{Caller, Scope},
-    account::Owner,
-    audit::Record,
-    decision::{self, Decision, Target},
-    ids::{LinkKey, OwnerId},
-    link::LinkState,
-    pattern::{Pattern, Reach},
-    reputation::Verdict,
-    review::{Review, Submission},
-};
+use futures::future::join_all;
+use futures::{TryFutureExt, try_join};
+use shortfuse_core::access::{Caller, Scope};
+use shortfuse_core::account::Owner;
+use shortfuse_core::audit::Record;
+use shortfuse_core::decision::{self, Decision, Target};
+use shortfuse_core::ids::{LinkKey, OwnerId};
+use shortfuse_core::link::LinkState;
+use shortfuse_core::pattern::{Pattern, Reach};
+use shortfuse_core::reputation::Verdict;
+use shortfuse_core::review::{Review, Submission};
 use shortfuse_store::{DecisionFile, Page, PageRequest, Strike};
 
 use super::verify::checked_subject;
-use crate::{
-    Error, Result, Service,
-    stats::{Live, Observed},
-};
+use crate::stats::{Live, Observed};
+use crate::{Error, Result, Service};
 
 const MOST_SHOWN: usize = 20;
 

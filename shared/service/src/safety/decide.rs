@@ -3,19 +3,17 @@
 //! A decision about one link is written beside it. A wide one goes into the deny-set, which costs the
 //! same for one link or a million, and a fan-out marks the links afterwards.
 
-use shortfuse_core::{
-    Invalid,
-    access::{Caller, Scope},
-    audit::Actor,
-    decision::{self, Action, Decision, Target},
-    deny::MOST_ENTRIES,
-    ids::{DecisionId, OwnerId},
-    pattern::{Pattern, Reach},
-    text,
-};
+use shortfuse_core::access::{Caller, Scope};
+use shortfuse_core::audit::Actor;
+use shortfuse_core::decision::{self, Action, Decision, Target};
+use shortfuse_core::deny::MOST_ENTRIES;
+use shortfuse_core::ids::{DecisionId, OwnerId};
+use shortfuse_core::pattern::{Pattern, Reach};
+use shortfuse_core::{Invalid, text};
 use shortfuse_store::{Change, DecisionFile, Page, PageRequest, Pardon};
 
-use crate::{Error, Result, Service, stats::Observed};
+use crate::stats::Observed;
+use crate::{Error, Result, Service};
 
 /// A dry run stops counting here.
 const MOST_COUNTED: usize = 20_000;

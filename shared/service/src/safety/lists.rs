@@ -1,13 +1,12 @@
 //! The allow list, and the feeds' health.
 
 use serde_json::json;
-use shortfuse_core::{
-    access::{Caller, Scope},
-    audit::Event,
-};
+use shortfuse_core::access::{Caller, Scope};
+use shortfuse_core::audit::Event;
 use shortfuse_store::{Allowance, Change, FeedStatus, Page, PageRequest};
 
-use super::{TargetScope, decide::checked_reason};
+use super::TargetScope;
+use super::decide::checked_reason;
 use crate::{Error, Result, Service};
 
 const SUBJECT: &str = "allow-list";

@@ -2,20 +2,16 @@
 
 use futures::future::try_join_all;
 use serde_json::json;
-use shortfuse_core::{
-    Invalid,
-    access::{Caller, Scope},
-    audit::Event,
-    base62,
-    decision::{self, Action, Decision, Target},
-    digest::fingerprint,
-    ids::LinkKey,
-    limits::Quota,
-    link::LinkState,
-    network::Network,
-    review::{Finding, Queue, Resolution, Review, Submission},
-    text,
-};
+use shortfuse_core::access::{Caller, Scope};
+use shortfuse_core::audit::Event;
+use shortfuse_core::decision::{self, Action, Decision, Target};
+use shortfuse_core::digest::fingerprint;
+use shortfuse_core::ids::LinkKey;
+use shortfuse_core::limits::Quota;
+use shortfuse_core::link::LinkState;
+use shortfuse_core::network::Network;
+use shortfuse_core::review::{Finding, Queue, Resolution, Review, Submission};
+use shortfuse_core::{Invalid, base62, text};
 use shortfuse_store::{Change, DecisionFile, Page, PageRequest};
 
 use super::decide::{checked_note, checked_reason};

@@ -7,11 +7,9 @@
 use futures::{StreamExt, TryStreamExt, stream};
 use jiff::SignedDuration;
 use serde_json::json;
-use shortfuse_core::{
-    Invalid,
-    access::{Caller, Scope},
-    audit::{Place, Record},
-};
+use shortfuse_core::Invalid;
+use shortfuse_core::access::{Caller, Scope};
+use shortfuse_core::audit::{Place, Record};
 use shortfuse_store::Objects;
 
 use crate::{Error, Result, Service};

@@ -2,10 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use shortfuse_clicks::{
-    DAY,
-    rows::{DayRow, HourRow, Subject},
-};
+use shortfuse_clicks::DAY;
+use shortfuse_clicks::rows::{DayRow, HourRow, Subject};
 use shortfuse_core::jobs::Job;
 use shortfuse_store::{Page, PageRequest, SummedUntil};
 

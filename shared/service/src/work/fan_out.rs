@@ -6,23 +6,19 @@
 //! Replication could carry the entry's removal ahead of the marks, or a link behind both. So a pass
 //! searches every region's index, and writes each mark to every region itself.
 
-use super::spread::RETRY_SECONDS;
-use crate::webhooks::Happening;
-use shortfuse_core::link::Link;
-use shortfuse_store::Store;
-use std::collections::BTreeMap;
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use serde_json::json;
-use shortfuse_core::{
-    audit::{Actor, Event},
-    decision::{Decision, Target},
-    ids::{DecisionId, LinkKey},
-    jobs::{FanOut, Job},
-};
-use shortfuse_store::{Change, Page};
+use shortfuse_core::audit::{Actor, Event};
+use shortfuse_core::decision::{Decision, Target};
+use shortfuse_core::ids::{DecisionId, LinkKey};
+use shortfuse_core::jobs::{FanOut, Job};
+use shortfuse_core::link::Link;
+use shortfuse_store::{Change, Page, Store};
 
+use super::spread::RETRY_SECONDS;
 use super::{SECOND_PASS_SECONDS, Worker, page_after};
+use crate::webhooks::Happening;
 use crate::{Error, Result};
 
 const LINKS_PER_PAGE: usize = 200;

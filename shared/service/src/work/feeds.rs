@@ -1,14 +1,15 @@
 //! Keeps the stored feeds current, and finds the live links that a new entry covers.
 
-use shortfuse_core::destination::is_on_domain;
-use shortfuse_core::pattern::Reach;
 use std::collections::{HashMap, HashSet};
 
 use futures::{StreamExt, TryStreamExt, stream};
 use jiff::SignedDuration;
-use shortfuse_core::{
-    decision::Target, digest::sha256_hex, jobs::Job, pattern::Pattern, world::is_within,
-};
+use shortfuse_core::decision::Target;
+use shortfuse_core::destination::is_on_domain;
+use shortfuse_core::digest::sha256_hex;
+use shortfuse_core::jobs::Job;
+use shortfuse_core::pattern::{Pattern, Reach};
+use shortfuse_core::world::is_within;
 use shortfuse_reputation::feed::{self, Entry, Feed, FeedSpec};
 use shortfuse_store::{Bucket, Change, FeedStatus, Packed, Page};
 

@@ -3,13 +3,11 @@
 use std::collections::HashSet;
 
 use jiff::SignedDuration;
-use shortfuse_core::{
-    audit::Actor,
-    decision::{self, Action, Target},
-    ids::{DecisionId, LinkKey, OwnerId},
-    jobs::{News, Notice},
-    world::days,
-};
+use shortfuse_core::audit::Actor;
+use shortfuse_core::decision::{self, Action, Target};
+use shortfuse_core::ids::{DecisionId, LinkKey, OwnerId};
+use shortfuse_core::jobs::{News, Notice};
+use shortfuse_core::world::days;
 use shortfuse_store::{Change, Strike};
 
 use super::Worker;

@@ -1,15 +1,14 @@
 //! What comes due for one link: a rescan, its expiry, or its purge.
 
 use serde_json::json;
-use shortfuse_core::{
-    audit::{Actor, Chain, Event, Record},
-    ids::LinkKey,
-    link::{Link, LinkState},
-    pattern::Pattern,
-};
+use shortfuse_core::audit::{Actor, Chain, Event, Record};
+use shortfuse_core::ids::LinkKey;
+use shortfuse_core::link::{Link, LinkState};
+use shortfuse_core::pattern::Pattern;
 use shortfuse_store::{Change, Clicked};
 
-use crate::{Error, RACE_ATTEMPTS, Result, Service, screen::Urgency};
+use crate::screen::Urgency;
+use crate::{Error, RACE_ATTEMPTS, Result, Service};
 
 #[derive(Clone, Copy)]
 enum Errand<'a> {

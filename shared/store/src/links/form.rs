@@ -2,18 +2,15 @@
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use shortfuse_core::ids::Code;
+use shortfuse_core::audit::Actor;
+use shortfuse_core::cipher::Slot;
+use shortfuse_core::decision::{Action, Decision, Evidence, Target};
+use shortfuse_core::destination::Destination;
+use shortfuse_core::ids::{Code, DecisionId, LinkKey, OwnerId};
+use shortfuse_core::link::{Link, Options, Redirect};
 use shortfuse_core::password::HashedPassword;
 use shortfuse_core::routing::{Rule, Variant};
-use shortfuse_core::{
-    audit::Actor,
-    cipher::Slot,
-    decision::{Action, Decision, Evidence, Target},
-    destination::Destination,
-    ids::{DecisionId, LinkKey, OwnerId},
-    link::{Link, Options, Redirect},
-    schedule::Scans,
-};
+use shortfuse_core::schedule::Scans;
 
 use crate::item::codec;
 

@@ -4,24 +4,20 @@ use std::collections::HashSet;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use shortfuse_core::{
-    cipher::Slot,
-    decision::{Decision, Target},
-    ids::{DecisionId, LinkKey},
-    link::Link,
-    pattern::{Pattern, Reach},
-};
+use shortfuse_core::cipher::Slot;
+use shortfuse_core::decision::{Decision, Target};
+use shortfuse_core::ids::{DecisionId, LinkKey};
+use shortfuse_core::link::Link;
+use shortfuse_core::pattern::{Pattern, Reach};
 
 use super::{
     INDEXED_LENGTH, LINK, Mark, Site, link_of, mark_key, owner_list, partition, site_listing,
     site_order,
 };
-use crate::{
-    Index, Page, PageRequest, Result, Store, Stored, Table,
-    denyset::Recent,
-    index::{Entry, Listing},
-    item::{Key, codec, encode, sortable},
-};
+use crate::denyset::Recent;
+use crate::index::{Entry, Listing};
+use crate::item::{Key, codec, encode, sortable};
+use crate::{Index, Page, PageRequest, Result, Store, Stored, Table};
 
 /// Says that a link was clicked while no scan was planned for it. The redirect function cannot
 /// write to links, so this goes among the counters.
