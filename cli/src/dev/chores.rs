@@ -11,6 +11,8 @@ use tokio::time::{Instant, sleep_until};
 use super::background::{Background, repeat};
 use super::{App, embedded};
 
+const THREAD: &str = "chores";
+
 /// They go on until the process ends, and lose nothing when it does.
 pub fn start(app: Arc<App>) -> io::Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
@@ -23,7 +25,11 @@ pub fn start(app: Arc<App>) -> io::Result<()> {
             repeat(Duration::from_secs(3600), expire),
         ))
     };
-    std::thread::Builder::new().name("chores".to_owned()).spawn(chores).map(drop)
+    std::thread::Builder::new().name(THREAD.to_owned()).spawn(chores).map(drop)
+}
+
+pub fn is_this_thread() -> bool {
+    std::thread::current().name() == Some(THREAD)
 }
 
 /// Leaves this thread a quarter of a busy core, which is enough to keep up with the clicks.

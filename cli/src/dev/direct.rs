@@ -10,6 +10,7 @@ use dynoxide::actions::transact_write_items::TransactWriteItemsRequest;
 use dynoxide::{Database, DynoxideError};
 use shortfuse_store::Store;
 
+use super::chores;
 use super::embedded::{self, Embedded, malformed, off_thread, operation, reply};
 
 /// Two connections to one file.
@@ -41,6 +42,10 @@ impl HttpConnector for Direct {
                 off_thread(move || {
                     reply(transact(&database, request.body().bytes().unwrap_or_default()))
                 })
+            }
+            // Each helper thread would get a share of the core of its own, at the visitors' cost.
+            _ if chores::is_this_thread() => {
+                HttpConnectorFuture::ready(self.writer.answer(&request))
             }
             _ => self.writer.call(request),
         }
