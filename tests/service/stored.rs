@@ -1,7 +1,9 @@
 //! Data outlives releases, in both directions.
 
 use serde_json::{Value, json};
-use shortfuse_store::Table;
+use shortfuse_core::decision::Target;
+use shortfuse_core::ids::{LinkKey, OwnerId};
+use shortfuse_store::{PageRequest, Table};
 use shortfuse_tests::{TestApp, repository};
 
 use crate::URL;
@@ -65,6 +67,27 @@ async fn domains_link_features_and_webhooks_of_format_1_open_whole() {
     visit("/RULED").header("accept-language", "el").await.redirects_to("https://greek.example/");
     visit("/robots.txt").await.page(200, "Disallow: /private");
     visit("/locked").await.page(200, "needs a password");
+}
+
+#[tokio::test]
+async fn sessions_pardons_and_notes_of_format_1_open_whole() {
+    let app = open_fixture("format-1-sessions-and-notes").await;
+    let (of_key, of_member) = (
+        "jPYTZXofOzPX8usGcKVdmrDkmRC27KiZTz8wD6hgCAc",
+        "Cv7Z1h4vlWMBqMSfQvibUu0i50ydC26C9Grio34JjdG",
+    );
+    for token in [of_key, of_member] {
+        let cookie = format!("shortfuse-session={token}");
+        app.stranger.get("/console/links").header("cookie", &cookie).await.page(200, "changed");
+    }
+    let (store, now) = (&app.store, TestApp::START.parse().unwrap());
+    let owner = OwnerId::parse("own_yPkrzw2pfZiscS6P").unwrap();
+    assert_eq!(store.pardon(&owner).await.unwrap().unwrap().at, now);
+    assert!(store.listed(&[Target::Owner(owner)]).await.unwrap().decisions.is_empty());
+    let link = LinkKey::from_path("default/changed").unwrap();
+    assert_eq!(store.recent_changes(&link).await.unwrap().revision, Some(2));
+    let home = store.slots_at_home().await.unwrap()[0];
+    assert_eq!(store.clicked_links(home, now, &PageRequest::first(2)).await.unwrap().items, [link]);
 }
 
 #[tokio::test]
