@@ -23,4 +23,4 @@ jobs:
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - name: Install system packages
         run: sudo apt-get update && sudo apt-get install -y nginx-light lua-check
-      - run: scripts/test
+      - run: .ci/run

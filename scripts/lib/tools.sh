@@ -100,7 +100,8 @@ build_functions() {
   [[ -n ${functions_are_built:-} ]] && return
   python_tool sam
   python_tool cargo-lambda
-  CARGO_PROFILE_RELEASE_OPT_LEVEL=0 CARGO_PROFILE_RELEASE_LTO=off CARGO_PROFILE_RELEASE_CODEGEN_UNITS=16 sam build
+  # Only RUSTFLAGS outranks the levels that Cargo.toml gives to single packages.
+  RUSTFLAGS=-Copt-level=0 CARGO_PROFILE_RELEASE_OPT_LEVEL=0 CARGO_PROFILE_RELEASE_LTO=off CARGO_PROFILE_RELEASE_CODEGEN_UNITS=16 sam build
   build_tests
   functions_are_built=yes
 }
