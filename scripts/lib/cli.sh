@@ -4,5 +4,5 @@
 # which may be another release's.
 run_cli() {
   [[ -z ${SHORTFUSE_CLI:-} ]] || exec "$SHORTFUSE_CLI" "$@"
-  exec cargo run --quiet --locked --bin shortfuse -- "$@"
+  exec cargo run --quiet --locked --package shortfuse -- "$@"
 }

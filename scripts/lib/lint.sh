@@ -9,6 +9,8 @@ lint_rust() {
     fail "those lines are over 100 columns"
   fi
   cargo clippy --locked --workspace --all-targets --all-features -- -D warnings
+  # By itself, the command line is built without the feature `aws`.
+  cargo clippy --locked --package shortfuse -- -D warnings
 }
 
 lint_shell() {

@@ -1,6 +1,9 @@
 //! From an audit record to its locked copy, its jobs, its notice and its webhooks.
 
-use futures::future::{BoxFuture, join_all};
+use std::collections::HashMap;
+
+use futures::future::{BoxFuture, join_all, ready};
+use futures::{FutureExt, join};
 use serde::{Deserialize, Serialize};
 use shortfuse_adapters::message_body;
 use shortfuse_core::audit::{AuditEvent, DecisionEvent, Place, Record, ReviewEvent};
@@ -34,26 +37,41 @@ pub struct FollowUp {
 }
 
 impl Outbox {
-    /// Reads the records in one call, and notes their changes together. Whatever fails there is
-    /// tried again for each record by itself, so that no record fails for another.
+    /// Reads the records in one call, and notes their changes together, which no job waits for.
+    /// Whatever fails there is tried again for each record by itself, so that no record fails for
+    /// another.
     pub(crate) async fn follow_all(&self, places: Vec<Place>) -> Vec<Result<()>> {
         let records = self.store.audit_records(places.clone()).await.unwrap_or_default();
         let readable: Vec<_> = records.iter().filter_map(|one| Readable::of(one).ok()).collect();
-        let is_noted = self.note_for_catalogs(&readable).await.is_ok();
-        let follow = async |place: &Place| match records.iter().find(|one| one.place() == *place) {
-            Some(record) => self.follow(place, Ok(record.clone()), is_noted).await,
-            None => self.follow(place, self.record_at(place).await, false).await,
+        let by_place: HashMap<_, _> =
+            readable.iter().map(|one| (one.record.place().to_string(), one)).collect();
+        let is_noted = self.note_for_catalogs(&readable).map(|it| it.is_ok()).boxed().shared();
+        let follow = async |place: &Place| {
+            let Some(one) = by_place.get(&place.to_string()) else {
+                return self.follow_alone(place).await;
+            };
+            let (acted, copied) = join!(self.act_on(one, is_noted.clone()), self.copy(one.record));
+            self.queue_what_failed(place, acted, copied).await
         };
         join_all(places.iter().map(|place| Box::pin(follow(place)))).await
     }
 
-    async fn follow(&self, place: &Place, record: Result<Record>, is_noted: bool) -> Result<()> {
-        let (copied, acted) = match record {
-            Ok(record) => futures::join!(self.copy(&record), self.act_on(&record, is_noted)),
-            Err(error) if error.is_permanent() => (Ok(()), Err(error)),
+    async fn follow_alone(&self, place: &Place) -> Result<()> {
+        let (acted, copied) = match self.record_at(place).await {
+            Ok(record) => join!(self.act_on_alone(&record), self.copy(&record)),
+            Err(error) if error.is_permanent() => (Err(error), Ok(())),
             // While the table is down, no later record could be read either.
             Err(error) => return Err(error),
         };
+        self.queue_what_failed(place, acted, copied).await
+    }
+
+    async fn queue_what_failed(
+        &self,
+        place: &Place,
+        acted: Result<()>,
+        copied: Result<()>,
+    ) -> Result<()> {
         let message =
             FollowUp { audit_record: place.to_string(), lacks_only_its_copy: acted.is_ok() };
         let Err(error) = acted.and(copied) else { return Ok(()) };
@@ -70,7 +88,7 @@ impl Outbox {
         let record = self.record_at(&place).await?;
         let copied = self.copy(&record).await;
         if !message.lacks_only_its_copy {
-            self.act_on(&record, false).await?;
+            self.act_on_alone(&record).await?;
         }
         copied
     }
@@ -84,9 +102,21 @@ impl Outbox {
         self.archive.put_new(&archive_key(&record.place()), archived_form(record)).await
     }
 
-    async fn act_on(&self, record: &Record, is_noted: bool) -> Result<()> {
-        let readable = &Readable::of(record)?;
-        let to_note = if is_noted { &[] } else { std::slice::from_ref(readable) };
+    async fn act_on_alone(&self, record: &Record) -> Result<()> {
+        self.act_on(&Readable::of(record)?, ready(false)).await
+    }
+
+    async fn act_on(
+        &self,
+        readable: &Readable<'_>,
+        is_noted: impl Future<Output = bool> + Send,
+    ) -> Result<()> {
+        let note = async {
+            if is_noted.await {
+                return Ok(());
+            }
+            Box::pin(self.note_for_catalogs(std::slice::from_ref(readable))).await
+        };
         let (jobs, notice) = consequences(readable);
         let steps: [BoxFuture<Result<()>>; _] = [
             Box::pin(self.jobs.send(Vec::from_iter(self.cache_purge(readable)), 0)),
@@ -98,7 +128,7 @@ impl Outbox {
             Box::pin(self.jobs.send(Vec::from_iter(patrol(readable)), 0)),
             Box::pin(self.notices.send(Vec::from_iter(Invited::of(&readable.what)), 0)),
             Box::pin(self.notices.send(Vec::from_iter(LotNotice::of(readable)), 0)),
-            Box::pin(self.note_for_catalogs(to_note)),
+            Box::pin(note),
         ];
         join_all(steps).await.into_iter().collect()
     }

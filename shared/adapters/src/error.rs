@@ -1,7 +1,9 @@
 //! The one error of everything that stores data for the service, the tables included. Callers treat
 //! all failures alike: they answer 503, or try again.
 
-use aws_sdk_sqs::error::{DisplayErrorContext, ProvideErrorMetadata, SdkError};
+use aws_smithy_runtime_api::client::result::SdkError;
+use aws_smithy_types::error::display::DisplayErrorContext;
+use aws_smithy_types::error::metadata::ProvideErrorMetadata;
 
 /// The codes with which DynamoDB, SQS, S3 and SES refuse a request for what it holds.
 const REFUSALS: [&str; 6] = [

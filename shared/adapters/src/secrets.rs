@@ -3,8 +3,7 @@
 use async_trait::async_trait;
 use secrecy::SecretString;
 
-use crate::error::failed;
-use crate::{Result, StoreError};
+use crate::Result;
 
 #[async_trait]
 pub trait Secret: Send + Sync {
@@ -16,27 +15,5 @@ pub trait Secret: Send + Sync {
 impl Secret for SecretString {
     async fn fetch(&self) -> Result<SecretString> {
         Ok(self.clone())
-    }
-}
-
-pub struct SecretsManagerSecret {
-    pub client: aws_sdk_secretsmanager::Client,
-    pub id: String,
-}
-
-#[async_trait]
-impl Secret for SecretsManagerSecret {
-    async fn fetch(&self) -> Result<SecretString> {
-        let reply = self
-            .client
-            .get_secret_value()
-            .secret_id(&self.id)
-            .send()
-            .await
-            .map_err(failed("GetSecretValue"))?;
-        reply
-            .secret_string
-            .map(Into::into)
-            .ok_or_else(|| StoreError::format("secret", "it holds no text"))
     }
 }

@@ -1,8 +1,7 @@
 //! The paths that version 0.1.0 published, so that programs written against it keep compiling.
 
-pub use shortfuse_adapters::{
-    ClickStream, Email, KinesisStream, MOST_RECORDS_PER_PUT, Mailer, Objects, Queue, S3Objects,
-    Secret, SecretsManagerSecret, SesMailer, SqsQueue,
-};
+pub use shortfuse_adapters::{ClickStream, Email, MOST_RECORDS_PER_PUT, Mailer, Objects, Queue, Secret};
+#[cfg(feature = "aws")]
+pub use shortfuse_adapters::{KinesisStream, S3Objects, SecretsManagerSecret, SesMailer, SqsQueue};
 
 pub use crate::SentNotice as Told;

@@ -14,7 +14,8 @@ use shortfuse_reputation::{GoogleApi, SafeBrowsing, Source, WebRisk};
 use shortfuse_service::safety::CachePurges;
 use shortfuse_service::{JobQueues, Service, World};
 
-use crate::{ConfigError, Function, aws, unretried_http_client};
+use super::{Function, aws};
+use crate::{ConfigError, unretried_http_client};
 
 impl Function {
     /// The secret whose name or ARN the variable holds.

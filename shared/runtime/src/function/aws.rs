@@ -7,14 +7,12 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use aws_config::environment::EnvironmentVariableCredentialsProvider;
-use aws_config::retry::RetryConfig;
-use aws_config::timeout::TimeoutConfig;
 use aws_config::{BehaviorVersion, Region, SdkConfig};
 use aws_sdk_dynamodb::config::{
     SharedCredentialsProvider, SharedHttpClient, StalledStreamProtectionConfig,
 };
 
-use crate::{ConfigError, Env, Error, sdk_http_client};
+use crate::{ConfigError, Env, Error, quick_retries, sdk_http_client, timeouts};
 
 pub fn config(env: &Env, region: &str) -> Result<SdkConfig, Error> {
     let timeout =
@@ -35,21 +33,11 @@ pub fn config(env: &Env, region: &str) -> Result<SdkConfig, Error> {
 }
 
 /// A client that also trusts the certificates in `AWS_CA_BUNDLE`.
-pub(crate) fn http_client(
+pub(super) fn http_client(
     env: &Env,
     build: fn(Option<&[u8]>) -> Result<SharedHttpClient, Error>,
 ) -> Result<SharedHttpClient, ConfigError> {
     let bad_bundle = |error: Error| ConfigError::new("AWS_CA_BUNDLE", error);
     let bundle = env.optional::<PathBuf>("AWS_CA_BUNDLE")?.map(std::fs::read).transpose();
     build(bundle.map_err(|error| bad_bundle(error.into()))?.as_deref()).map_err(bad_bundle)
-}
-
-/// The SDK's first pause is up to a second, which is a request's whole budget.
-pub fn quick_retries() -> RetryConfig {
-    RetryConfig::standard().with_max_attempts(3).with_initial_backoff(Duration::from_millis(20))
-}
-
-/// One call gets `total`, and one attempt half of it, so that a dead connection is tried again.
-pub fn timeouts(total: Duration) -> TimeoutConfig {
-    TimeoutConfig::builder().operation_timeout(total).operation_attempt_timeout(total / 2).build()
 }
