@@ -16,7 +16,7 @@ use shortfuse_core::base62;
 use shortfuse_core::ids::OwnerId;
 use shortfuse_service::{NewKey, NewOwner, OperatorTasks, OwnerPatch, Service, SystemEntropy};
 
-use crate::files::{read_json, write_private};
+use crate::files::{create_private, read_json, write_private};
 
 const DATABASE: &str = "shortfuse.db";
 /// Without it, dynoxide reads the whole audit stream for every write and every poll.
@@ -122,10 +122,7 @@ impl DataDir {
 
     pub fn database(&self) -> Result<Database> {
         let path = self.database_path();
-        // SQLite gives its other files the permissions of this one.
-        if !path.exists() {
-            write_private(&path, b"")?;
-        }
+        create_private(&path)?;
         let name = path.to_str().context("the data folder's path must be UTF-8")?;
         let open = || {
             Storage::new(name)?.conn().execute_batch(INDEX_THE_STREAM)?;

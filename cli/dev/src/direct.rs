@@ -1,6 +1,7 @@
 //! The store of `shortfuse dev`. A function call cannot be lost or overheard, so nothing is tried
 //! twice and nothing is signed.
 
+mod convert;
 mod reader;
 mod writer;
 
@@ -8,43 +9,55 @@ use std::sync::Arc;
 
 use aws_sdk_dynamodb::config::retry::RetryConfig;
 use aws_sdk_dynamodb::config::timeout::TimeoutConfig;
+use aws_sdk_dynamodb::types::TransactWriteItem;
 use aws_smithy_runtime_api::client::auth::AuthSchemeId;
 use aws_smithy_runtime_api::client::http::{HttpConnector, HttpConnectorFuture};
 use aws_smithy_runtime_api::client::orchestrator::HttpRequest;
-use shortfuse_store::Store;
+use futures::FutureExt;
+use futures::future::{BoxFuture, ready};
+use shortfuse_store::{InProcess, Item, Result, Store};
 
 use self::reader::Reader;
-use self::writer::Writer;
+use self::writer::{Thread, Writer};
 use crate::data::DataDir;
 use crate::embedded::{self, Embedded, operation};
 use crate::low_priority;
 
 /// Reads have connections of their own, so that a visitor does not wait while a write reaches the
 /// disk.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 struct Direct {
     database: Embedded,
     writer: Arc<Writer>,
     /// Apart, so that no request's write is left to a thread that gives way.
     low_priority_writer: Arc<Writer>,
     queries: Embedded,
+    reader: Arc<Reader>,
 }
 
 /// A store on the folder's database, to which `database` writes.
 pub async fn store(data: &DataDir, database: Embedded) -> anyhow::Result<Store> {
     let direct = Direct {
-        writer: Writer::new(database.clone()),
-        low_priority_writer: Writer::new(database.clone()),
+        writer: Writer::new(database.clone(), Thread::Helper),
+        // Each helper thread would get a share of the core of its own, at the visitors' cost.
+        low_priority_writer: Writer::new(database.clone(), Thread::Callers),
         queries: Embedded(data.database()?),
+        reader: Arc::new(Reader::new(data.database_path())),
         database,
     };
-    let config = embedded::config(direct)
+    let config = embedded::config(direct.clone())
         .allow_no_auth()
         .auth_scheme_preference([AuthSchemeId::from("noAuth")])
         .retry_config(RetryConfig::disabled())
         .timeout_config(TimeoutConfig::disabled());
     let store = embedded::with_tables(aws_sdk_dynamodb::Client::from_conf(config.build())).await?;
-    Ok(store.reading_from(Arc::new(Reader::new(data.database_path()))))
+    Ok(store.in_process(Arc::new(direct)))
+}
+
+impl Direct {
+    fn writer(&self) -> &Arc<Writer> {
+        if low_priority::is_this_thread() { &self.low_priority_writer } else { &self.writer }
+    }
 }
 
 impl HttpConnector for Direct {
@@ -52,10 +65,29 @@ impl HttpConnector for Direct {
         match operation(&request) {
             // Quicker than a hand-over to another thread.
             "Query" => HttpConnectorFuture::ready(self.queries.answer(&request)),
-            // Each helper thread would get a share of the core of its own, at the visitors' cost.
-            _ if low_priority::is_this_thread() => self.low_priority_writer.write_here(request),
-            "Scan" => self.database.call(request),
-            _ => self.writer.write_elsewhere(request),
+            "Scan" if !low_priority::is_this_thread() => self.database.call(request),
+            _ => HttpConnectorFuture::new_boxed(self.writer().answer(request)),
+        }
+    }
+}
+
+impl InProcess for Direct {
+    fn item(&self, table: &str, pk: &str, sk: &str) -> Result<Option<Item>> {
+        self.reader.item(table, pk, sk)
+    }
+
+    fn partition(&self, table: &str, pk: &str, prefix: &str) -> Result<Vec<Item>> {
+        self.reader.partition(table, pk, prefix)
+    }
+
+    fn between(&self, table: &str, pk: &str, low: &str, high: &str) -> Result<Vec<Item>> {
+        self.reader.between(table, [pk, low, high])
+    }
+
+    fn write(&self, writes: Vec<TransactWriteItem>) -> BoxFuture<'static, bool> {
+        match writes.into_iter().map(convert::write).collect() {
+            Some(writes) => self.writer().commit(writes),
+            None => ready(false).boxed(),
         }
     }
 }

@@ -112,7 +112,7 @@ pub(crate) fn reply(result: Result<String, DynoxideError>) -> Result<HttpRespons
     Ok(HttpResponse::new(status, body.into()))
 }
 
-fn malformed(error: serde_json::Error) -> DynoxideError {
+pub(crate) fn malformed(error: serde_json::Error) -> DynoxideError {
     DynoxideError::SerializationException(error.to_string())
 }
 

@@ -24,6 +24,25 @@ pub fn write_private(path: &Path, contents: &[u8]) -> Result<()> {
     replace(path, contents, true).with_context(|| format!("cannot write {}", path.display()))
 }
 
+/// Makes an empty file for its owner alone, unless there is one. SQLite gives a database's other
+/// files the same permissions.
+pub(crate) fn create_private(path: &Path) -> Result<()> {
+    if path.exists() {
+        return Ok(());
+    }
+    let create = || {
+        let folder = path.parent().unwrap_or(Path::new("."));
+        fs::create_dir_all(folder)?;
+        match tempfile::NamedTempFile::new_in(folder)?.persist_noclobber(path) {
+            Err(failure) if failure.error.kind() != io::ErrorKind::AlreadyExists => {
+                Err(failure.error)
+            }
+            _ => Ok(()),
+        }
+    };
+    create().with_context(|| format!("cannot write {}", path.display()))
+}
+
 /// `None` if there is no such file.
 pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
     match fs::read(path) {

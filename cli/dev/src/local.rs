@@ -3,6 +3,7 @@
 
 mod mail;
 mod objects;
+mod packed;
 mod queue;
 
 use std::path::Path;

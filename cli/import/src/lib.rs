@@ -4,11 +4,12 @@
 //! writes dates, and once to send them. `shortfuse-sheets` reads it into records, and then:
 //!
 //! - `row` turns a record into the links that it stands for;
-//! - `send` creates them, and `progress` keeps count so that a killed import can go on;
+//! - `send` creates them in `batches`, and `progress` keeps count, so a killed import can go on;
 //! - or `update` edits the links that the records name.
 //!
 //! `download` makes such a file of a running Shlink or YOURLS.
 
+mod batches;
 mod download;
 mod export;
 mod plan;

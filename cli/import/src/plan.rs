@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use jiff::tz::TimeZone;
-use shortfuse_service::links::MOST_ROWS;
 use shortfuse_web::wire::domains::DomainView;
 use tokio::sync::mpsc;
 
+use crate::batches::ROWS_AT_ONCE;
 use crate::source::Source;
 use shortfuse_client::{Client, read};
 use shortfuse_sheets::columns::{Mapping, Purpose};
@@ -80,7 +80,7 @@ impl Plan {
 
     /// The rows, read on a thread of their own and a batch ahead. An error ends them.
     pub(crate) fn records(self: &Arc<Self>) -> mpsc::Receiver<Result<Record>> {
-        let (sender, records) = mpsc::channel(MOST_ROWS);
+        let (sender, records) = mpsc::channel(ROWS_AT_ONCE);
         let plan = self.clone();
         std::thread::spawn(move || {
             if let Err(error) = plan.read(&mut |record| sender.blocking_send(Ok(record)).is_ok()) {

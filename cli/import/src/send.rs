@@ -6,24 +6,21 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
-use reqwest::Method;
-use serde_json::{Value, json};
-use shortfuse_client::{ApiError, Client, read, with_retries, without_nulls};
+use anyhow::{Context, Result};
+use serde_json::json;
+use shortfuse_client::{ApiError, Client, without_nulls};
 use shortfuse_core::digest::sha256;
 use shortfuse_core::links::destination::{DEFAULT_LENGTH_LIMIT, Destination};
 use shortfuse_core::links::shorteners::is_other_shortener;
-use shortfuse_service::links::MOST_ROWS;
-use shortfuse_web::wire::batches::{BatchResults, CreateLinks, RowResult};
+use shortfuse_web::wire::batches::RowResult;
 use shortfuse_web::wire::domains::EditDomain;
 
+use crate::batches::{BatchRow, MOST_BYTES, ROWS_AT_ONCE, send_some};
 use crate::plan::Plan;
 use crate::progress::{Counts, Progress};
 use crate::row::{self, Link, Row};
 use shortfuse_sheets::record::Record;
 
-/// Under the API's limit on a batch's body.
-const MOST_BYTES: usize = 3 << 20;
 const MOST_BYTES_PER_ROW: usize = MOST_BYTES / 8;
 const OUTAGE_ATTEMPTS: usize = 5;
 const TAKEN: &str = "its code is taken by a link that leads elsewhere";
@@ -60,7 +57,7 @@ pub async fn send(
 
     let mut records = plan.records();
     let mut batch = Vec::new();
-    while records.recv_many(&mut batch, MOST_ROWS).await > 0 {
+    while records.recv_many(&mut batch, ROWS_AT_ONCE).await > 0 {
         let done_before = batch.len().min(to_skip);
         to_skip -= done_before;
         let records = batch.drain(..).skip(done_before).collect::<Result<Vec<_>>>()?;
@@ -88,8 +85,7 @@ struct Sender<'a> {
 struct Waiting<'r> {
     record: &'r Record,
     link: Link,
-    json: Value,
-    bytes: usize,
+    row: BatchRow,
 }
 
 impl Sender<'_> {
@@ -117,9 +113,8 @@ impl Sender<'_> {
     }
 
     async fn admit<'r>(&mut self, record: &'r Record, link: Link) -> Result<Option<Waiting<'r>>> {
-        let json = without_nulls(json!(link.body));
-        let bytes = json.to_string().len();
-        if bytes > MOST_BYTES_PER_ROW {
+        let row = BatchRow::new(&link, without_nulls(json!(link.body)));
+        if row.bytes > MOST_BYTES_PER_ROW {
             self.progress.reject(record, "it is far too long")?;
             return Ok(None);
         }
@@ -138,7 +133,7 @@ impl Sender<'_> {
                 `shortfuse domains add --ignore-case`."
             ));
         }
-        Ok(Some(Waiting { record, link, json, bytes }))
+        Ok(Some(Waiting { record, link, row }))
     }
 
     async fn set_root(&mut self, record: &Record, Link { domain, body, .. }: Link) -> Result<()> {
@@ -168,7 +163,8 @@ impl Sender<'_> {
     async fn create(&mut self, mut waiting: Vec<Waiting<'_>>) -> Result<()> {
         let mut outages = 0;
         while !waiting.is_empty() {
-            let results = self.send_some(&waiting).await?;
+            let rows: Vec<_> = waiting.iter().map(|one| &one.row).collect();
+            let results = send_some(self.client, &rows, self.is_dry).await?;
             let mut again = Vec::new();
             let mut put_off = Vec::new();
             for (row, result) in waiting.drain(..results.len().min(waiting.len())).zip(results) {
@@ -189,23 +185,6 @@ impl Sender<'_> {
             }
         }
         Ok(())
-    }
-
-    /// Sends as many of the first rows as fit one request.
-    async fn send_some(&self, waiting: &[Waiting<'_>]) -> Result<Vec<RowResult>> {
-        let mut bytes = 0;
-        let fitting = waiting.iter().take(MOST_ROWS).take_while(|row| {
-            bytes += row.bytes;
-            bytes < MOST_BYTES
-        });
-        let body = CreateLinks {
-            links: fitting.map(|row| row.json.clone()).collect(),
-            dry_run: Some(self.is_dry),
-        };
-        let request = || self.client.request(Method::POST, "/v1/link-batches").json(&body);
-        let BatchResults { results } = read(with_retries(request).await?)?;
-        ensure!(!results.is_empty(), "the API's answer has no results");
-        Ok(results)
     }
 
     /// A rate limit is waited out for as long as it takes, and an outage only a few times in a row.

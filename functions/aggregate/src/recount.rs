@@ -1,6 +1,6 @@
 //! Tells each owner's catalog which of its links have new clicks.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use jiff::{SignedDuration, Timestamp};
 use shortfuse_clicks::audience::Kind;
@@ -20,14 +20,16 @@ const PAUSE: SignedDuration = SignedDuration::from_secs(30);
 
 /// By owner: the links that people have clicked, and the time of the earliest click.
 #[derive(Default)]
-pub struct Touched(BTreeMap<String, (BTreeSet<String>, Timestamp)>);
+pub struct Touched(BTreeMap<String, (HashSet<String>, Timestamp)>);
 
 impl Touched {
     pub fn add(&mut self, clicks: &[DetailedClick]) {
         for click in clicks.iter().map(|one| &one.click).filter(|one| one.kind == Kind::Person) {
             let owner = self.0.entry(click.owner.clone());
-            let (links, since) = owner.or_insert((BTreeSet::new(), click.at));
-            links.insert(click.link.clone());
+            let (links, since) = owner.or_insert((HashSet::new(), click.at));
+            if !links.contains(&click.link) {
+                links.insert(click.link.clone());
+            }
             *since = click.at.min(*since);
         }
     }
@@ -40,7 +42,10 @@ impl Aggregator {
         let mut notes = Vec::new();
         for (owner, (links, since)) in touched.0 {
             let Some(owner) = OwnerId::parse(&owner) else { continue };
-            let links: Vec<_> = links.iter().filter_map(|id| LinkKey::from_id(id)).collect();
+            let links: Vec<_> = BTreeSet::from_iter(&links)
+                .into_iter()
+                .filter_map(|id| LinkKey::from_id(id))
+                .collect();
             notes.extend(links.chunks(LINKS_PER_NOTE).map(|links| ClickedLinks {
                 owner: owner.clone(),
                 id: base62::random(12, self.world.entropy.as_ref()),

@@ -1,7 +1,6 @@
 //! Answers one visit: reads the link and the deny-set, decides, and checks just before answering
 //! that both reads are still fresh. That last check is what bounds a takedown.
 
-use std::borrow::Cow;
 use std::sync::Arc;
 
 use axum::response::Response;
@@ -34,30 +33,32 @@ impl Redirector {
             let cached = cached?;
             let Some(stored) = &cached.state else { return Ok(None) };
             let visitor = visit.visitor(stored);
-            let mut state = Cow::Borrowed(stored);
+            // Boxed: this future is moved several times for each visit, and a link is large.
+            let mut own: Option<Box<LinkState>> = None;
             let mut entries = denied.set.covering(&stored.link);
             let mut page_read_at = None;
             if !visit.rest.is_empty() {
                 let forwarded = Box::pin(self.forwarded(stored, &visitor, visit.rest)).await?;
                 let Some((forwarded, read_at)) = forwarded else { return Ok(None) };
                 entries.extend(denied.set.covering(&forwarded.link));
-                state = Cow::Owned(forwarded);
+                own = Some(Box::new(forwarded));
                 page_read_at = Some(read_at);
             }
+            let copy = || Box::new(stored.clone());
             if !entries.is_empty() {
-                state.to_mut().add_decisions(entries);
+                own.get_or_insert_with(copy).add_decisions(entries);
             }
             if denied.domains.is_retired(&key.domain) {
-                state.to_mut().link.deleted_at = Some(self.now());
+                own.get_or_insert_with(copy).link.deleted_at = Some(self.now());
             }
+            let state = own.as_deref().unwrap_or(stored);
             let judge = |state| {
                 decide(state, visit.intent(state, &visitor), &visitor, visit.budget, self.now())
             };
             // A visitor who took the last click must not be turned away by their own click.
             let unspent = (spent.is_some() || visit.ticket.is_some())
-                .then(|| LinkState { clicks_spent: 0, ..state.as_ref().clone() });
-            let state = state.as_ref();
-            let mut outcome = match unspent.as_ref().map(judge) {
+                .then(|| Box::new(LinkState { clicks_spent: 0, ..state.clone() }));
+            let mut outcome = match unspent.as_deref().map(judge) {
                 Some(redirect @ Outcome::Redirect { .. }) => redirect,
                 _ => judge(state),
             };

@@ -119,7 +119,7 @@ impl Redirector {
     pub(crate) async fn lookup(&self, key: &LinkKey) -> Result<Arc<Cached>> {
         let now = self.moment();
         let Some(cached) = self.links.entries.get(key).filter(|cached| cached.is_fresh(now)) else {
-            return self.reload(key).await;
+            return Box::pin(self.reload(key)).await;
         };
         if cached.state.is_some()
             && !cached.read_at.is_within(AGEING_AFTER, now)
@@ -148,7 +148,7 @@ impl Redirector {
     }
 
     async fn reload(&self, key: &LinkKey) -> Result<Arc<Cached>> {
-        // Boxed, so that the SDK's large futures are not moved about on a hit.
+        // Boxed, so that the SDK's large futures are not moved about by those who only wait.
         self.links.loads.share(key, || Box::pin(self.load(key))).await
     }
 

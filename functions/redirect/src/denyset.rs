@@ -80,7 +80,7 @@ impl Redirector {
             )?;
             Ok(self.keep(set, domains, read_at))
         };
-        cache.loads.share(&(), || Box::pin(load())).await
+        Box::pin(cache.loads.share(&(), || Box::pin(load()))).await
     }
 
     /// Makes the reads that every visit needs, one after the other: the first visit then finds its

@@ -10,8 +10,8 @@ use shortfuse_clicks::tally::{Breakdowns, Minutes, Timeline, Visitors};
 use shortfuse_clicks::{DAY, Sequence, floor};
 
 use crate::dynamodb::index::Listing;
-use crate::dynamodb::item::{Entry, Key, codec, decode, sortable, text};
-use crate::dynamodb::read::{Consistency, every_page, first_page};
+use crate::dynamodb::item::{Entry, Key, codec, decode, sortable};
+use crate::dynamodb::read::{Consistency, first_page};
 use crate::{Index, Page, PageRequest, Result, Store, Stored, Table};
 
 #[derive(Serialize, Deserialize)]
@@ -119,11 +119,7 @@ pub struct DueDay {
 
 impl Store {
     pub async fn hour_rows_at(&self, keys: impl Iterator<Item = &RowKey>) -> Result<Vec<HourRow>> {
-        self.get_items(Table::Clicks, keys.map(hour_key).collect::<Vec<_>>())
-            .await?
-            .into_iter()
-            .map(decode)
-            .collect()
+        self.hour_rows_with(Consistency::Strong, keys).await
     }
 
     /// At half the price, and possibly without the last moment's writes. [`save`](Self::save)
@@ -132,8 +128,16 @@ impl Store {
         &self,
         keys: impl Iterator<Item = &RowKey>,
     ) -> Result<Vec<HourRow>> {
+        self.hour_rows_with(Consistency::Eventual, keys).await
+    }
+
+    async fn hour_rows_with(
+        &self,
+        consistency: Consistency,
+        keys: impl Iterator<Item = &RowKey>,
+    ) -> Result<Vec<HourRow>> {
         let keys: Vec<_> = keys.map(hour_key).collect();
-        let items = self.get_items_with(Consistency::Eventual, Table::Clicks, keys).await?;
+        let items = self.get_items_with(consistency, Table::Clicks, keys).await?;
         items.into_iter().map(decode).collect()
     }
 
@@ -181,11 +185,9 @@ impl Store {
         if range.is_empty() {
             return Ok(Vec::new());
         }
-        let query = (self
-            .partition(Table::Clicks, &subject.0, "")
-            .key_condition_expression("pk = :pk AND sk BETWEEN :low AND :high"))
-        .expression_attribute_values(":low", text(position(kind, range.start)))
-        .expression_attribute_values(":high", text(format!("{}~", position(kind, range.end - 1))));
-        every_page(query).await?.into_iter().map(decode).collect()
+        let low = position(kind, range.start);
+        let high = format!("{}~", position(kind, range.end - 1));
+        let items = self.items_between(Table::Clicks, &subject.0, &low, &high).await?;
+        items.into_iter().map(decode).collect()
     }
 }

@@ -5,9 +5,9 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::Result;
 use rusqlite::{Connection, OpenFlags, Params};
-use shortfuse_store::{InProcess, Item, StoreError};
+use shortfuse_store::{Item, StoreError};
 
-/// Two for each table.
+/// Up to three for each table.
 const PREPARED_STATEMENTS: usize = 32;
 
 #[derive(Debug)]
@@ -45,18 +45,22 @@ impl Reader {
         self.idle().push(connection);
         items
     }
-}
 
-impl InProcess for Reader {
-    fn item(&self, table: &str, pk: &str, sk: &str) -> Result<Option<Item>, StoreError> {
+    pub fn item(&self, table: &str, pk: &str, sk: &str) -> Result<Option<Item>, StoreError> {
         let found = self.select(table, "pk = ? AND sk = ?", [stored(pk), stored(sk)]);
         Ok(found.map_err(|error| StoreError::request("GetItem", error))?.pop())
     }
 
-    fn partition(&self, table: &str, pk: &str, prefix: &str) -> Result<Vec<Item>, StoreError> {
+    pub fn partition(&self, table: &str, pk: &str, prefix: &str) -> Result<Vec<Item>, StoreError> {
         // No UTF-8 text has the byte FF.
         let condition = "pk = ?1 AND sk >= ?2 AND sk < ?2 || x'ff' ORDER BY sk";
         let found = self.select(table, condition, [stored(pk), stored(prefix)]);
+        found.map_err(|error| StoreError::request("Query", error))
+    }
+
+    pub fn between(&self, table: &str, keys: [&str; 3]) -> Result<Vec<Item>, StoreError> {
+        let found =
+            self.select(table, "pk = ? AND sk BETWEEN ? AND ? ORDER BY sk", keys.map(stored));
         found.map_err(|error| StoreError::request("Query", error))
     }
 }

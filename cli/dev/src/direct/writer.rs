@@ -1,155 +1,128 @@
-//! Commits the writes that are waiting in one transaction, so that they share its wait for the
-//! disk. If any of them is refused, each is made by itself. None is answered before it is stored.
+//! Commits the changes that are waiting in one transaction, so that they share its wait for the
+//! disk. None is answered before it is stored.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use aws_smithy_runtime_api::client::http::HttpConnectorFuture;
 use aws_smithy_runtime_api::client::orchestrator::{HttpRequest, HttpResponse};
 use aws_smithy_runtime_api::client::result::ConnectorError;
 use dynoxide::actions::transact_write_items::{TransactWriteItem, TransactWriteItemsRequest};
-use tokio::sync::oneshot;
+use futures::FutureExt;
+use futures::future::BoxFuture;
+use tokio::sync::oneshot::{self, Sender};
 
-use crate::embedded::{Embedded, operation, reply};
+use crate::embedded::{Embedded, malformed, operation, reply};
 
 const MOST_ITEMS: usize = 100;
+
+type Reply = Result<HttpResponse, ConnectorError>;
 
 #[derive(Debug)]
 pub struct Writer {
     database: Embedded,
+    thread: Thread,
     queue: Mutex<Queue>,
+}
+
+/// Where the writes are made.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Thread {
+    /// One that has the priority of the runtime that started it.
+    Helper,
+    /// The caller's, once the calls that were started beside this one are waiting too.
+    Callers,
 }
 
 #[derive(Debug, Default)]
 struct Queue {
-    writes: Vec<Write>,
+    changes: Vec<(Vec<TransactWriteItem>, Sender<bool>)>,
+    requests: Vec<(HttpRequest, Sender<Reply>)>,
     has_helper: bool,
 }
 
-#[derive(Debug)]
-struct Write {
-    request: HttpRequest,
-    /// Empty if it cannot be part of a transaction.
-    items: Vec<TransactWriteItem>,
-    answer: oneshot::Sender<Result<HttpResponse, ConnectorError>>,
-}
-
 impl Writer {
-    pub fn new(database: Embedded) -> Arc<Self> {
-        Arc::new(Self { database, queue: Mutex::default() })
+    pub fn new(database: Embedded, thread: Thread) -> Arc<Self> {
+        Arc::new(Self { database, thread, queue: Mutex::default() })
     }
 
-    /// On a helper thread, which has the priority of the runtime that started it.
-    pub fn write_elsewhere(self: &Arc<Self>, request: HttpRequest) -> HttpConnectorFuture {
-        let answered = self.enqueue(request);
-        if !std::mem::replace(&mut self.queue().has_helper, true) {
-            let writer = self.clone();
-            tokio::task::spawn_blocking(move || writer.help());
-        }
-        HttpConnectorFuture::new(answered)
+    /// `false` if nothing was written, which may be for the sake of another change in its group.
+    pub fn commit(self: &Arc<Self>, items: Vec<TransactWriteItem>) -> BoxFuture<'static, bool> {
+        let (answer, answered) = oneshot::channel();
+        self.queue().changes.push((items, answer));
+        self.see_to(answered).map(|is_stored| is_stored == Some(true)).boxed()
     }
 
-    /// On this thread, once the calls that were started beside this one are waiting too.
-    pub fn write_here(self: &Arc<Self>, request: HttpRequest) -> HttpConnectorFuture {
-        let answered = self.enqueue(request);
-        let writer = self.clone();
-        HttpConnectorFuture::new(async move {
-            tokio::task::yield_now().await;
-            let waiting = std::mem::take(&mut writer.queue().writes);
-            writer.write_all(waiting);
-            answered.await
-        })
+    /// A request is carried out by itself, so its answer is its own.
+    pub fn answer(self: &Arc<Self>, request: HttpRequest) -> BoxFuture<'static, Reply> {
+        let (answer, answered) = oneshot::channel();
+        self.queue().requests.push((request, answer));
+        let ended = || Err(ConnectorError::other("the database's writer has ended".into(), None));
+        self.see_to(answered).map(move |reply| reply.unwrap_or_else(ended)).boxed()
     }
 
     fn queue(&self) -> MutexGuard<'_, Queue> {
         self.queue.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn enqueue(
-        &self,
-        request: HttpRequest,
-    ) -> impl Future<Output = Result<HttpResponse, ConnectorError>> + use<> {
-        let (answer, answered) = oneshot::channel();
-        let items = as_transaction(&request).unwrap_or_default();
-        self.queue().writes.push(Write { request, items, answer });
-        async { answered.await.map_err(|error| ConnectorError::other(error.into(), None))? }
-    }
-
-    fn help(&self) {
-        loop {
-            let mut queue = self.queue();
-            let waiting = std::mem::take(&mut queue.writes);
-            queue.has_helper = !waiting.is_empty();
-            drop(queue);
-            if waiting.is_empty() {
-                return;
+    fn see_to<T>(
+        self: &Arc<Self>,
+        answered: oneshot::Receiver<T>,
+    ) -> impl Future<Output = Option<T>> + use<T> {
+        if self.thread == Thread::Helper && !std::mem::replace(&mut self.queue().has_helper, true) {
+            let writer = self.clone();
+            tokio::task::spawn_blocking(move || while writer.write_what_waits() {});
+        }
+        let writer = self.clone();
+        async move {
+            if writer.thread == Thread::Callers {
+                tokio::task::yield_now().await;
+                writer.write_what_waits();
             }
-            self.write_all(waiting);
+            answered.await.ok()
         }
     }
 
-    fn write_all(&self, writes: Vec<Write>) {
-        let mut group = Vec::<Write>::new();
-        for write in writes {
-            if write.items.is_empty() {
-                self.write_alone(write);
-                continue;
+    /// Returns whether anything was waiting.
+    fn write_what_waits(&self) -> bool {
+        let mut queue = self.queue();
+        let Queue { changes, requests, .. } = std::mem::take(&mut *queue);
+        let had_any = !(changes.is_empty() && requests.is_empty());
+        queue.has_helper = had_any;
+        drop(queue);
+
+        let mut changes = changes.into_iter().peekable();
+        while let Some((mut items, answer)) = changes.next() {
+            let mut answers = vec![answer];
+            while let Some((more, answer)) =
+                changes.next_if(|(more, _)| items.len() + more.len() <= MOST_ITEMS)
+            {
+                items.extend(more);
+                answers.push(answer);
             }
-            if group.iter().chain([&write]).map(|one| one.items.len()).sum::<usize>() > MOST_ITEMS {
-                self.write_together(std::mem::take(&mut group));
+            let is_stored = self.transact(items).is_ok();
+            for answer in answers {
+                // Its caller may have hung up.
+                let _ = answer.send(is_stored);
             }
-            group.push(write);
         }
-        self.write_together(group);
+        for (request, answer) in requests {
+            drop(answer.send(self.carry_out(&request)));
+        }
+        had_any
     }
 
-    fn write_together(&self, mut group: Vec<Write>) {
-        if group.len() > 1 {
-            let items = group.iter_mut().flat_map(|write| std::mem::take(&mut write.items));
-            if self.transact(items.collect()).is_ok() {
-                return group.into_iter().for_each(|one| drop(one.answer.send(reply(Ok(done())))));
-            }
+    fn carry_out(&self, request: &HttpRequest) -> Reply {
+        if operation(request) != "TransactWriteItems" {
+            return self.database.answer(request);
         }
-        group.into_iter().for_each(|write| self.write_alone(write));
-    }
-
-    fn write_alone(&self, Write { request, items, answer }: Write) {
-        let items = match operation(&request) {
-            // A group that was refused has used them up.
-            "TransactWriteItems" if items.is_empty() => as_transaction(&request),
-            "TransactWriteItems" => Some(items),
-            _ => None,
-        };
-        drop(answer.send(match items {
-            Some(items) => reply(self.transact(items)),
-            None => self.database.answer(&request),
-        }));
+        let body = request.body().bytes().unwrap_or_default();
+        let asked = serde_json::from_slice::<TransactWriteItemsRequest>(body).map_err(malformed);
+        reply(asked.and_then(|asked| self.transact(asked.transact_items)).map(|()| "{}".to_owned()))
     }
 
     /// Without the token that makes a retry safe. dynoxide goes through ten minutes of them on
     /// every transaction, which makes an import quadratic.
-    fn transact(&self, transact_items: Vec<TransactWriteItem>) -> dynoxide::Result<String> {
+    fn transact(&self, transact_items: Vec<TransactWriteItem>) -> dynoxide::Result<()> {
         let request = TransactWriteItemsRequest { transact_items, ..Default::default() };
-        self.database.0.transact_write_items(request).map(|_| done())
+        self.database.0.transact_write_items(request).map(drop)
     }
-}
-
-fn done() -> String {
-    "{}".to_owned()
-}
-
-/// `None` for a request that is no write, or whose reply holds an item.
-fn as_transaction(request: &HttpRequest) -> Option<Vec<TransactWriteItem>> {
-    let body = str::from_utf8(request.body().bytes()?).ok()?;
-    let action = match operation(request) {
-        "TransactWriteItems" => {
-            let transaction: TransactWriteItemsRequest = serde_json::from_str(body).ok()?;
-            return Some(transaction.transact_items);
-        }
-        _ if body.contains(r#""ReturnValues"#) => return None,
-        "PutItem" => "Put",
-        "UpdateItem" => "Update",
-        "DeleteItem" => "Delete",
-        _ => return None,
-    };
-    serde_json::from_str(&format!(r#"[{{"{action}":{body}}}]"#)).ok()
 }

@@ -1,4 +1,5 @@
-//! A bucket as a folder of files, which refuses the keys that S3 would.
+//! A bucket as a folder of files, which refuses the keys that S3 would. Audit copies are
+//! packed into one file there, and those that version 0.1.0 left are read where they are.
 
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
@@ -10,11 +11,17 @@ use shortfuse_core::audit::Place;
 use shortfuse_service::audit::archive_key;
 use shortfuse_store::{Result, StoreError};
 
+use super::packed::PackedObjects;
 use super::{file_error, names};
 use crate::files::replace;
 
+/// With a dot, so that it is not listed as an object.
+const PACKED_FILE: &str = ".audit.db";
+const PACKED_PREFIX: &str = "audit/";
+
 pub struct LocalObjects {
     folder: PathBuf,
+    packed: PackedObjects,
     /// The last listing's prefix and keys, so that paging through it does not walk it for each
     /// page.
     listing: Mutex<(String, Vec<String>)>,
@@ -22,7 +29,8 @@ pub struct LocalObjects {
 
 impl LocalObjects {
     pub fn new(folder: PathBuf) -> Self {
-        Self { folder, listing: Mutex::default() }
+        let packed = PackedObjects::new(folder.join(PACKED_FILE));
+        Self { folder, packed, listing: Mutex::default() }
     }
 
     /// Version 0.1.0 kept audit copies under keys that S3 would refuse. This moves them to today's.
@@ -106,13 +114,16 @@ impl LocalObjects {
 #[async_trait]
 impl Objects for LocalObjects {
     async fn put_new(&self, key: &str, bytes: Vec<u8>) -> Result<()> {
-        let path = self.path(checked(key)?);
+        if checked(key)?.starts_with(PACKED_PREFIX) {
+            return self.packed.put_new(key, &bytes);
+        }
+        let path = self.path(key);
         if path.exists() { Ok(()) } else { replace(&path, &bytes, false).map_err(file_error) }
     }
 
     async fn original(&self, key: &str) -> Result<Option<Vec<u8>>> {
         match fs::read(self.path(checked(key)?)) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => self.packed.get(key),
             read => read.map(Some).map_err(file_error),
         }
     }
@@ -123,11 +134,16 @@ impl Objects for LocalObjects {
             let start = keys.partition_point(|key| Some(key.as_str()) <= after);
             keys[start..].iter().take(limit).cloned().collect::<Vec<_>>()
         };
-        // A first page and a last are always read afresh.
-        if after.is_none() || listing.0 != prefix || page(&listing.1).is_empty() {
+        // A first page and a last are read afresh, where new files can come.
+        let may_have_grown = !prefix.starts_with(PACKED_PREFIX) && page(&listing.1).is_empty();
+        if after.is_none() || listing.0 != prefix || may_have_grown {
             *listing = (prefix.to_owned(), self.list(prefix).map_err(file_error)?);
         }
-        Ok(page(&listing.1))
+        let mut keys = [page(&listing.1), self.packed.keys(prefix, after, limit)?].concat();
+        keys.sort();
+        keys.dedup();
+        keys.truncate(limit);
+        Ok(keys)
     }
 }
 

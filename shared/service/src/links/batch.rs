@@ -9,7 +9,7 @@ use super::passwords::WithPassword;
 use super::replay::Idempotency;
 
 pub const MOST_ROWS: usize = 100;
-const AT_ONCE: usize = 16;
+const AT_ONCE: usize = 32;
 
 /// Rows that want the same code, external ID or URL go in successive waves, so that the first of
 /// them wins. The results are in the order of the rows.

@@ -3,6 +3,7 @@
 use std::sync::{Arc, PoisonError, RwLock};
 
 use jiff::{SignedDuration, Timestamp};
+use quick_cache::sync::Cache;
 use shortfuse_core::Invalid;
 use shortfuse_core::accounts::access::Scope;
 use shortfuse_core::accounts::caller::Caller;
@@ -23,10 +24,28 @@ const SUBJECT: &str = "brands";
 const MOST_BRANDS: usize = 200;
 /// Less than the pause before the second search for a new brand's imitations.
 const CACHED_FOR: SignedDuration = SignedDuration::from_secs(30);
+const HOSTS_REMEMBERED: usize = 256;
 
 /// The operator's brands as this process last read them, and when.
 #[derive(Default)]
-pub struct BrandCache(RwLock<(Arc<[Brand]>, Timestamp)>);
+pub struct BrandCache(RwLock<Option<(Arc<KnownBrands>, Timestamp)>>);
+
+/// One reading of the operator's brands.
+pub struct KnownBrands {
+    brands: Vec<Brand>,
+    /// Whether a host imitates any brand. Most links of a batch lead to a few hosts.
+    verdicts: Cache<String, bool>,
+}
+
+impl KnownBrands {
+    pub fn are_imitated_by(&self, destination: &Destination) -> bool {
+        self.verdicts.get(destination.host()).unwrap_or_else(|| {
+            let imitates = !reasons(destination, &self.brands).is_empty();
+            self.verdicts.insert(destination.host().to_owned(), imitates);
+            imitates
+        })
+    }
+}
 
 pub struct Brands {
     pub(crate) cx: Arc<Context>,
@@ -91,21 +110,25 @@ fn registered_domain(text: &str) -> Result<String, Invalid> {
 }
 
 fn forget(cx: &Context) {
-    *cx.brands.0.write().unwrap_or_else(PoisonError::into_inner) = Default::default();
+    *cx.brands.0.write().unwrap_or_else(PoisonError::into_inner) = None;
 }
 
 /// As they were at most half a minute ago.
-pub async fn recent(cx: &Context) -> Result<Arc<[Brand]>> {
-    let (brands, read_at) = cx.brands.0.read().unwrap_or_else(PoisonError::into_inner).clone();
-    if is_within(read_at, CACHED_FOR, cx.now()) { Ok(brands) } else { Box::pin(current(cx)).await }
+pub async fn recent(cx: &Context) -> Result<Arc<KnownBrands>> {
+    let now = cx.now();
+    let kept = cx.brands.0.read().unwrap_or_else(PoisonError::into_inner).clone();
+    if let Some((known, _)) = kept.filter(|(_, read_at)| is_within(*read_at, CACHED_FOR, now)) {
+        return Ok(known);
+    }
+    let brands = Box::pin(current(cx)).await?;
+    let known = Arc::new(KnownBrands { brands, verdicts: Cache::new(HOSTS_REMEMBERED) });
+    *cx.brands.0.write().unwrap_or_else(PoisonError::into_inner) = Some((known.clone(), now));
+    Ok(known)
 }
 
-pub async fn current(cx: &Context) -> Result<Arc<[Brand]>> {
-    let read_at = cx.now();
+pub async fn current(cx: &Context) -> Result<Vec<Brand>> {
     let stored = cx.store.brands().await?;
-    let brands: Arc<[_]> = stored.iter().filter_map(|own| Brand::of_domain(&own.domain)).collect();
-    *cx.brands.0.write().unwrap_or_else(PoisonError::into_inner) = (brands.clone(), read_at);
-    Ok(brands)
+    Ok(stored.iter().filter_map(|own| Brand::of_domain(&own.domain)).collect())
 }
 
 /// Why its host looks like an imitation, as sentences.

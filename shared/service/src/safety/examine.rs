@@ -20,6 +20,7 @@ use shortfuse_lookalike::Brand;
 use shortfuse_store::{Change, PageRequest, Wave};
 
 use super::brands;
+use super::brands::KnownBrands;
 use crate::accounts::owners;
 use crate::context::{Context, RACE_ATTEMPTS};
 use crate::{Error, Result};
@@ -35,15 +36,14 @@ const MOST_REASONS: usize = 4;
 const WAVE: &str =
     "A wave: many links from new or unverified accounts, to hosts never seen before.";
 
-pub fn needs_a_look(cx: &Context, owner: &Owner, url: &Destination, brands: &[Brand]) -> bool {
+pub fn needs_a_look(cx: &Context, owner: &Owner, url: &Destination, brands: &KnownBrands) -> bool {
     let is_among_the_first = || {
         let looks = cx.looks.get(url.host()).unwrap_or(0) + 1;
         cx.looks.insert(url.host().to_owned(), looks);
         looks <= MOST_LOOKS_AT_A_HOST
     };
     !owner.trusts(url)
-        && (!brands::reasons(url, brands).is_empty()
-            || is_newcomer(owner, cx.now()) && is_among_the_first())
+        && (brands.are_imitated_by(url) || is_newcomer(owner, cx.now()) && is_among_the_first())
 }
 
 pub async fn run(cx: &Context, key: &LinkKey) -> Result<()> {

@@ -104,6 +104,11 @@ impl Change {
         self.push::<T>(Ok(Write::Delete { key: value.key().into_item() }))
     }
 
+    pub(crate) fn delete_key(&mut self, table: Table, key: Key) -> &mut Self {
+        self.writes.push(("item", table, Ok(Write::Delete { key: key.into_item() })));
+        self
+    }
+
     /// Writes `value`'s attributes, keeps any others, and adds one to the item's `changes`.
     pub(crate) fn merge_and_count<T: Stored>(&mut self, value: &T) -> &mut Self {
         let key = value.key().into_item();
@@ -126,6 +131,14 @@ impl Change {
 
     pub fn is_empty(&self) -> bool {
         self.writes.is_empty()
+    }
+
+    pub(crate) fn into_requests(self, store: &Store) -> Result<Vec<TransactWriteItem>> {
+        let request = |(kind, table, write): (_, _, Result<Write>)| {
+            let request = write?.into_request(store.table_name(table));
+            request.map_err(|error| StoreError::format(kind, error))
+        };
+        self.writes.into_iter().map(request).collect()
     }
 
     fn put_if<T: Stored>(
@@ -232,6 +245,9 @@ impl Store {
     /// [`Change::save`] for one item, at half the price of a transaction. `false` means that the
     /// item has changed, possibly by this very write, if its first reply was lost.
     pub async fn save<T: Stored>(&self, old: Option<&T>, new: &T) -> Result<bool> {
+        if self.commit_in_process(|change| change.save(old, new)).await {
+            return Ok(true);
+        }
         let table = self.table_name(T::TABLE);
         let Some((_, _, write)) = Change::default().save(old, new).writes.pop() else {
             return Ok(true);
@@ -268,23 +284,16 @@ impl Store {
         if change.is_empty() {
             return Ok(Commit::Done);
         }
-        let mut writes = Vec::new();
-        for (kind, table, write) in &change.writes {
-            writes.push(
-                write
-                    .clone()?
-                    .into_request(self.table_name(*table))
-                    .map_err(|error| StoreError::format(kind, error))?,
-            );
+        let writes = || change.clone().into_requests(self);
+        if let Some(tables) = &self.in_process
+            && tables.write(writes()?).await
+        {
+            return Ok(Commit::Done);
         }
         for pause in pauses(CONFLICT_ATTEMPTS) {
             wait(pause).await;
-            let Err(error) = self
-                .client
-                .transact_write_items()
-                .set_transact_items(Some(writes.clone()))
-                .send()
-                .await
+            let Err(error) =
+                self.client.transact_write_items().set_transact_items(Some(writes()?)).send().await
             else {
                 return Ok(Commit::Done);
             };

@@ -133,6 +133,24 @@ impl Store {
         }
     }
 
+    /// The items whose sort keys are from `low` up to and with `high`.
+    pub(crate) async fn items_between(
+        &self,
+        table: Table,
+        pk: &str,
+        low: &str,
+        high: &str,
+    ) -> Result<Vec<Item>> {
+        if let Some(tables) = &self.in_process {
+            return tables.between(&self.table_name(table), pk, low, high);
+        }
+        let query = (self.partition(table, pk, ""))
+            .key_condition_expression("pk = :pk AND sk BETWEEN :low AND :high")
+            .expression_attribute_values(":low", text(low))
+            .expression_attribute_values(":high", text(high));
+        every_page(query).await
+    }
+
     /// The items of several partitions, in no order. A query can name only one, so this takes a
     /// statement, which IAM grants as `PartiQLSelect`.
     pub(crate) async fn items_in_all(&self, table: Table, pks: &[String]) -> Result<Vec<Item>> {

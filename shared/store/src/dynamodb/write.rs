@@ -1,7 +1,6 @@
 //! Writes that need no transaction, at half its price.
 
 use aws_sdk_dynamodb::types::{PutRequest, WriteRequest};
-use futures::TryFutureExt;
 
 use crate::dynamodb::item::{Item, Key, encode};
 use crate::dynamodb::read::{BATCH_ATTEMPTS, pauses, wait};
@@ -13,6 +12,9 @@ const BATCH_WRITE_LIMIT: usize = 25;
 impl Store {
     /// Writes `value` whatever is there.
     pub async fn put<T: Stored>(&self, value: &T) -> Result<()> {
+        if self.commit_in_process(|change| change.put(value)).await {
+            return Ok(());
+        }
         let request = self
             .client
             .put_item()
@@ -31,11 +33,16 @@ impl Store {
     }
 
     pub(crate) async fn delete_keys(&self, table: Table, keys: &[Key]) -> Result<()> {
-        let delete = |key: &Key| {
-            let request = self.client.delete_item().table_name(self.table_name(table));
-            request.set_key(Some(key.clone().into_item())).send().map_err(failed("DeleteItem"))
-        };
-        self.side_by_side(keys.iter().map(delete)).await.map(drop)
+        self.side_by_side(keys.iter().map(|key| self.delete_key(table, key))).await.map(drop)
+    }
+
+    async fn delete_key(&self, table: Table, key: &Key) -> Result<()> {
+        if self.commit_in_process(|change| change.delete_key(table, key.clone())).await {
+            return Ok(());
+        }
+        let request = self.client.delete_item().table_name(self.table_name(table));
+        let reply = request.set_key(Some(key.clone().into_item())).send().await;
+        reply.map(drop).map_err(failed("DeleteItem"))
     }
 
     pub(crate) async fn put_items(&self, table: Table, items: Vec<Item>) -> Result<()> {
