@@ -87,11 +87,9 @@ async fn a_long_trail_is_checked_whole_and_its_copies_hold_no_destination() {
         .get(&format!("/v1/safety/audit/{}", "%F0%9F%98%80".repeat(900)))
         .await
         .problem(400, "invalid-request");
-    let copy = app
-        .main
-        .objects
-        .path(&format!("audit/{}/local/000000000001.json", link["id"].as_str().unwrap()));
-    assert!(!std::fs::read_to_string(copy).unwrap().contains("shop.example"));
+    let key = format!("audit/{}/local/000000000001.json", link["id"].as_str().unwrap());
+    let copy = app.main.objects.original(&key).await.unwrap().unwrap();
+    assert!(!String::from_utf8(copy).unwrap().contains("shop.example"));
 }
 
 #[tokio::test]
@@ -139,8 +137,10 @@ async fn a_code_too_long_for_a_key_in_s3_is_copied_and_checked_like_any_other() 
     let first = Place { subject: id.to_owned(), region: "local".to_owned(), sequence: 1 };
     let released = app.main.objects.path(&format!("audit/{first}.json"));
     std::fs::create_dir_all(released.parent().unwrap()).unwrap();
-    std::fs::rename(app.main.objects.path(&archive_key(&first)), released).unwrap();
+    let copy = app.main.objects.original(&archive_key(&first)).await.unwrap();
+    std::fs::write(&released, copy.unwrap()).unwrap();
     app.another_environment();
+    assert!(!released.exists() && app.main.objects.path(&archive_key(&first)).exists());
     assert_eq!(app.analyst.verify_audit().await, (127, 0, vec![]));
     assert_eq!(app.copies_checked().await, 127);
 

@@ -5,6 +5,7 @@ use axum::http::request::Parts;
 use axum::response::AppendHeaders;
 use futures::FutureExt;
 use serde_json::{Value, json};
+use shortfuse_adapters::Objects;
 use shortfuse_runtime::http;
 use shortfuse_tests::transport::sample_event;
 use shortfuse_tests::{TestApp, repository};
@@ -58,7 +59,8 @@ async fn every_sample_event_works() {
             serde_json::from_str(&event(name).to_string().replace("us-east-1", "local")).unwrap();
         assert_eq!(background.outbox.handle(event).await.unwrap(), Default::default(), "{name}");
     }
-    assert_eq!(app.files("objects/audit/own_0000000000000000/local").len(), 1);
+    let copies = app.main.objects.keys("audit/own_0000000000000000/local/", None, 10).await;
+    assert_eq!(copies.unwrap().len(), 1);
     for (name, reply) in [
         ("aggregate", json!({ "batchItemFailures": [] })),
         ("rebuild-statistics", json!({ "after": null })),

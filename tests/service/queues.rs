@@ -5,6 +5,7 @@ use futures::join;
 use serde_json::json;
 use shortfuse_adapters::Queue;
 use shortfuse_runtime::batch::Failures;
+use shortfuse_tests::faults::Fault;
 use shortfuse_tests::receiver::{Reaction, Receiver};
 use shortfuse_tests::{TestApp, eventually, serve};
 
@@ -26,6 +27,21 @@ async fn a_bucket_that_fails_holds_up_no_block_and_gets_its_copies_later() {
     std::fs::remove_file(obstacle).unwrap();
     app.after("10s").await;
     assert_eq!(app.analyst.verify_audit().await, (19, 0, vec![]));
+}
+
+#[tokio::test]
+async fn a_blocks_jobs_do_not_wait_for_the_catalogs_note() {
+    let app = TestApp::new().await;
+    app.settle().await;
+    app.owner.link("sale", URL).await;
+    app.analyst.block("link", "sale").await;
+    app.faults.always("changed#", || Fault::Hang);
+    tokio::select! {
+        _ = app.main.background.deliver() => panic!("the note did not hang"),
+        () = eventually("the jobs are queued", 5, async || {
+            (!app.files("queues/takedowns").is_empty()).then_some(())
+        }) => {}
+    }
 }
 
 #[tokio::test]

@@ -37,6 +37,40 @@ async fn the_queue_and_the_bucket_keep_to_their_limits() {
 }
 
 #[tokio::test]
+async fn audit_copies_in_the_first_releases_files_are_listed_among_the_packed_ones() {
+    let app = TestApp::new().await;
+    let objects = &app.main.objects;
+    let key = |name| format!("audit/some/{name}");
+    for name in ["B", "c", "f"] {
+        let file = objects.path(&key(name));
+        std::fs::create_dir_all(file.parent().unwrap()).unwrap();
+        std::fs::write(file, "first").unwrap();
+    }
+    for (name, text) in [("a", "first"), ("a", "second"), ("c", "second"), ("é", "first")] {
+        objects.put_new(&key(name), text.into()).await.unwrap();
+    }
+    objects.put_new("audit/someone", Vec::new()).await.unwrap();
+
+    for limit in 1..=6 {
+        let mut listed = Vec::<String>::new();
+        loop {
+            let after = listed.last().map(String::as_str);
+            let page = objects.keys("audit/some/", after, limit).await.unwrap();
+            assert_eq!(page.len(), limit.min(5 - listed.len()));
+            if page.is_empty() {
+                break;
+            }
+            listed.extend(page);
+        }
+        assert_eq!(listed, ["B", "a", "c", "f", "é"].map(key));
+        for key in listed {
+            assert_eq!(objects.original(&key).await.unwrap().unwrap(), b"first");
+        }
+    }
+    assert_eq!(objects.original(&key("z")).await.unwrap(), None);
+}
+
+#[tokio::test]
 async fn the_database_keeps_to_its_limits_on_items_keys_transactions_and_pages() {
     let app = TestApp::new().await;
     let table = app.store.table_name(Table::Links);

@@ -96,8 +96,12 @@ impl InProcess for Direct {
 mod tests {
     use futures::future::join_all;
     use jiff::Timestamp;
+    use shortfuse_clicks::DAY;
+    use shortfuse_clicks::rows::{DayRow, Subject};
     use shortfuse_core::ids::OwnerId;
-    use shortfuse_store::{CatalogWalk, Change, DomainFile, FeedPause};
+    use shortfuse_store::{
+        CatalogHead, CatalogWalk, Change, DomainFile, FeedPause, Logo, PageName,
+    };
 
     use super::*;
 
@@ -136,6 +140,61 @@ mod tests {
 
         by_request.put(&CatalogWalk::default()).await.unwrap();
         assert!(direct.catalog_walk().await.unwrap().is_some());
+    }
+
+    #[tokio::test]
+    async fn a_write_in_the_process_stores_what_a_request_stores() {
+        let (_folder, direct, by_request) = both().await;
+        let page = PageName { number: 7, oldest: "ά".into(), hash: String::new() };
+        let head = |owner: &OwnerId| CatalogHead {
+            owner: owner.clone(),
+            pages: vec![page.clone()],
+            retired: vec![0, u32::MAX],
+            next_number: 8,
+            ends_at: Some("end".into()),
+            is_building: true,
+            counted_at: Timestamp::UNIX_EPOCH,
+            version: 1,
+        };
+        for (writer, id) in [(&direct, "1"), (&by_request, "2")] {
+            let owner = OwnerId::parse(&format!("own_{id:0>16}")).unwrap();
+            let first = head(&owner);
+            let second = CatalogHead { ends_at: None, version: 2, ..first.clone() };
+            let saves = [None, None, Some(&first), Some(&first)].into_iter();
+            for (old, is_taken) in saves.zip([true, false, true, false]) {
+                let new = if old.is_some() { &second } else { &first };
+                assert_eq!(writer.save(old, new).await.unwrap(), is_taken);
+            }
+            assert_eq!(by_request.catalog_head(&owner).await.unwrap(), Some(second));
+
+            let logo = Logo { owner: owner.clone(), png: vec![0, 255, 10] };
+            writer.put(&logo).await.unwrap();
+            assert_eq!(by_request.logo(&owner).await.unwrap().unwrap().png, logo.png);
+            writer.delete_each(&[logo]).await.unwrap();
+            assert!(by_request.logo(&owner).await.unwrap().is_none());
+        }
+    }
+
+    #[tokio::test]
+    async fn a_range_in_the_process_holds_the_rows_that_a_query_finds() {
+        let (_folder, direct, by_request) = both().await;
+        let subject = Subject::owner(&OwnerId::operators(), None);
+        for day in 0..4 {
+            let row = DayRow {
+                subject: subject.clone(),
+                day: day * DAY,
+                minutes: Default::default(),
+                breakdowns: Default::default(),
+                visitors: Default::default(),
+                hourly_visitors: Vec::new(),
+                version: 1,
+            };
+            direct.put(&row).await.unwrap();
+        }
+        for store in [&direct, &by_request] {
+            let rows = store.day_rows(&subject, DAY..3 * DAY).await.unwrap();
+            assert_eq!(Vec::from_iter(rows.iter().map(|row| row.day)), [DAY, 2 * DAY]);
+        }
     }
 
     #[tokio::test]

@@ -28,11 +28,10 @@ async fn a_changed_block_list_kills_live_links_and_the_audit_trail_shows_tamperi
 
     let (code, report, _) = command(&["audit", "verify"]);
     assert!(code == 0 && report.starts_with("Intact: 8 records and 8 locked copies"), "{report}");
-    std::fs::write(
-        folder.path().join(".shortfuse/objects/audit/own_0000000000000dev/local/000000000001.json"),
-        "{}",
-    )
-    .unwrap();
+    let copies = rusqlite::Connection::open(folder.path().join(".shortfuse/objects/.audit.db"));
+    let forge = "UPDATE objects SET bytes = CAST('{}' AS BLOB) WHERE key = ?";
+    let key = "audit/own_0000000000000dev/local/000000000001.json";
+    assert_eq!(copies.unwrap().execute(forge, [key]), Ok(1));
     let (code, report, _) = command(&["audit", "verify"]);
     assert_eq!(
         (code, report.as_str()),
