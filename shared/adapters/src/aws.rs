@@ -1,4 +1,4 @@
-//! The adapters that call AWS. Their SDK crates are slow to build, and only the functions need them.
+//! The adapters that call AWS. Only the functions need their SDK crates, which are slow to build.
 
 mod cloudfront;
 mod kinesis;
