@@ -5,6 +5,9 @@ use shortfuse_aggregate::{Aggregator, Queues};
 use shortfuse_runtime::{Error, Function};
 use shortfuse_service::World;
 
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const JOBS: &str = "SHORTFUSE_JOBS_QUEUE";
 
 #[tokio::main(flavor = "current_thread")]

@@ -16,6 +16,10 @@ use shortfuse_clicks::record::{Reader, VisitorKey};
 use shortfuse_clicks::rows::{self, HourRow};
 use shortfuse_core::ids::{Code, LinkKey};
 
+/// The one that the `aggregate` function has.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const BATCH: u64 = 5_000;
 const RECORDS: u64 = 1_000_000;
 const START: u64 = 1_893_456_000;

@@ -18,10 +18,12 @@ impl Patterns {
         let (looking_around, plain): (Vec<_>, Vec<_>) = all.into_iter().partition(looks_around);
         // JavaScript takes a hyphen after a class for itself, and Rust for half of a range.
         let plain = plain.join("|").replace(r"\d-.", r"\d\-.");
+        // Seeking a likely place first is far quicker than backtracking from every character.
+        let seeking = |pattern: &str| fancy_regex::RegexBuilder::new(pattern).seek(true).build();
         Some(Self {
             plain: regex::bytes::RegexBuilder::new(&plain).unicode(false).build().ok()?,
             looking_around: (looking_around.iter())
-                .map(|pattern| fancy_regex::Regex::new(pattern).ok())
+                .map(|pattern| seeking(pattern).ok())
                 .collect::<Option<_>>()?,
         })
     }
@@ -40,5 +42,16 @@ mod tests {
     #[test]
     fn every_pattern_can_be_used() {
         assert!(super::Patterns::new().is_some());
+    }
+
+    #[test]
+    fn a_word_counts_unless_what_stands_beside_it_excuses_it() {
+        let is_bot = |word| super::is_bot(&format!("mozilla/5.0 (linux; {word}) safari/537.36"));
+        for word in ["acmebot", "cubot acmebot", "acmescan", "camscan acmescan", "java 21"] {
+            assert!(is_bot(word), "{word}");
+        }
+        for word in ["cubot", "camscan", "libhttp", "java; 21"] {
+            assert!(!is_bot(word), "{word}");
+        }
     }
 }
